@@ -1,0 +1,93 @@
+import { z } from 'zod';
+
+export const thinkingLevel = z.enum(['off', 'minimal', 'low', 'medium', 'high', 'xhigh']);
+export type ThinkingLevel = z.infer<typeof thinkingLevel>;
+
+export const modelApi = z.enum(['openai-completions', 'openai-responses', 'anthropic-messages', 'scripted']);
+export type ModelApi = z.infer<typeof modelApi>;
+
+/** USD per million tokens. */
+export const prices = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
+export type Prices = z.infer<typeof prices>;
+
+/** All that shapes a request or its cost, and no secret: it is recorded in events. */
+export const modelRef = z.object({
+  provider: z.string(),
+  id: z.string(),
+  api: modelApi,
+  contextWindow: z.number(),
+  maxTokens: z.number().nullable(),
+  cost: prices.nullable(),
+});
+export type ModelRef = z.infer<typeof modelRef>;
+
+export const modelName = (model: ModelRef): string => `${model.provider}/${model.id}`;
+
+/** `input` includes the cached tokens. */
+export const tokenCounts = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+});
+export type TokenCounts = z.infer<typeof tokenCounts>;
+
+export const toolDefinition = z.object({
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.record(z.string(), z.unknown()),
+});
+export type ToolDefinition = z.infer<typeof toolDefinition>;
+
+/** `id` is the provider's and may repeat. `arguments` is the model's text, which may not be JSON. */
+export const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
+export type ToolCall = z.infer<typeof toolCall>;
+
+/** `carry` is what the provider wants back with the block: a signature, or encrypted content. */
+export const thinkingBlock = z.object({ text: z.string(), carry: z.record(z.string(), z.unknown()).nullable() });
+export type ThinkingBlock = z.infer<typeof thinkingBlock>;
+
+export interface UserMessage {
+  role: 'user';
+  text: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  /** `provider/id` of the author: thinking goes back only to the model that wrote it. */
+  model: string;
+  text: string;
+  thinking: ThinkingBlock[];
+  calls: ToolCall[];
+}
+
+/** Directly follows its assistant message: one for each call, in the order of the calls. */
+export interface ToolMessage {
+  role: 'tool';
+  name: string;
+  text: string;
+  isError: boolean;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  /** Sent last as user text and absent from the next request, so it must stay outside the cached prefix. */
+  ephemeral: string | null;
+  tools: readonly ToolDefinition[];
+  toolChoice: 'auto' | 'none';
+  /** `null` leaves the provider's default. */
+  thinking: ThinkingLevel | null;
+}
+
+export const modelReply = z.object({
+  model: modelRef,
+  text: z.string(),
+  thinking: z.array(thinkingBlock),
+  calls: z.array(toolCall),
+  finish: z.enum(['stop', 'tool_calls', 'length']),
+  tokens: tokenCounts,
+});
+export type ModelReply = z.infer<typeof modelReply>;

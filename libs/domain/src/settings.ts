@@ -1,0 +1,99 @@
+import type { ModelRef, ThinkingLevel } from './model.js';
+import type { Budget } from './values.js';
+
+/** The part of the configuration that decisions depend on, with every default applied. It holds no secret. */
+export interface Settings {
+  /** Never empty. */
+  agents: ReadonlyMap<string, AgentSettings>;
+  defaultAgentId: string;
+  subagents: SubagentSettings;
+  tools: ToolSettings;
+  channels: ReadonlyMap<string, ChannelSettings>;
+  /** The model of `/review`, or `null` for the requester's. */
+  reviewModel: ModelChoice | null;
+  acp: { enabled: boolean; harnesses: readonly string[] };
+  /** A model by `provider/id`, alias or bare id, or `undefined` when no provider has it. */
+  findModel(name: string): ModelRef | undefined;
+}
+
+/** A model, then its fallbacks. */
+export type ModelChoice = readonly [ModelRef, ...ModelRef[]];
+
+export type ApprovalMode = 'deny' | 'approve' | 'ask';
+export type TerminalBackendName = 'local' | 'bubblewrap' | 'ssh';
+
+export interface AgentSettings {
+  id: string;
+  name: string | null;
+  model: ModelChoice;
+  thinking: ThinkingLevel | null;
+  /** Absolute. `null` gives each tree a folder of its own. */
+  workspace: string | null;
+  /** The agent's own `subagents` over the default ones. `null` leaves it to the requester. */
+  subagents: {
+    model: ModelChoice | null;
+    thinking: ThinkingLevel | null;
+    allowAgents: readonly string[] | null;
+    requireAgentId: boolean;
+    delegationMode: 'suggest' | 'prefer';
+  };
+  tools: ToolScope;
+  /** `backend` runs this agent's sandboxed sessions; the others use `tools.backend`. */
+  sandbox: { mode: 'off' | 'non-main' | 'all'; backend: 'bubblewrap' | 'ssh'; network: boolean; tools: ToolFilter };
+  approvalMode: ApprovalMode;
+  /** The ACP harness that runs this agent by default. */
+  harness: string | null;
+}
+
+export interface SubagentSettings {
+  maxConcurrent: number;
+  maxChildrenPerAgent: number;
+  maxBatchSize: number;
+  maxSpawnDepth: number;
+  maxQueued: number;
+  maxIterations: number;
+  orchestratorEnabled: boolean;
+  /** 0 is none. */
+  runTimeoutSeconds: number;
+  archiveAfterMinutes: number;
+  announceTimeoutMs: number;
+  announceRetry: { attempts: number; baseDelayMs: number; maxDelayMs: number };
+  stall: { idleSeconds: number; toolSeconds: number; graceSeconds: number };
+  recovery: { mode: 'resume' | 'unknown'; maxAttempts: number; staleAfterMinutes: number };
+  budget: Budget | null;
+  worktreeIsolation: boolean;
+  surfaceProcessNotices: boolean;
+  /** How long a call to one of the caller's own tools waits for its answer. */
+  toolCallTimeoutSeconds: number;
+  approvalTimeoutSeconds: number;
+}
+
+/** An empty `allow` allows everything. */
+export interface ToolFilter {
+  allow: readonly string[];
+  deny: readonly string[];
+}
+
+export type ToolProfile = 'minimal' | 'messaging' | 'coding' | 'full';
+
+export interface ToolScope extends ToolFilter {
+  profile: ToolProfile | null;
+  alsoAllow: readonly string[];
+  /** By `provider` or `provider/id`, in lower case. */
+  byProvider: Readonly<Record<string, ToolFilter & { profile: ToolProfile | null }>>;
+}
+
+export interface ToolSettings extends ToolScope {
+  subagents: ToolFilter;
+  sandbox: ToolFilter;
+  /** Where sessions that are not sandboxed run their commands. */
+  backend: 'local' | 'ssh';
+  /** Off by default when there is more than one tenant. */
+  unsandboxedExec: boolean;
+}
+
+export interface ChannelSettings {
+  tools: ToolFilter;
+  /** 0 hours is off. */
+  threadBindings: { enabled: boolean; spawnSessions: boolean; idleHours: number; maxAgeHours: number };
+}

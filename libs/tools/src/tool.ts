@@ -1,0 +1,69 @@
+import type { ToolDefinition } from '#domain/model';
+import type { TerminalBackendName } from '#domain/settings';
+import type { TerminalState } from '#domain/values';
+
+export interface ToolResult {
+  text: string;
+  isError: boolean;
+  /** Paths written, relative to the run's folder. */
+  filesTouched?: string[];
+  /** The terminal after the call, when the call may have changed it. */
+  terminal?: TerminalState;
+}
+
+export type ToolVerdict =
+  | { kind: 'allowed' }
+  | { kind: 'dangerous'; command: string; reason: string }
+  | { kind: 'forbidden'; command: string; reason: string };
+
+export interface ToolCallOptions {
+  /** Aborting kills what the call started. */
+  signal: AbortSignal;
+  /** Any sign of life, such as output: it holds off the stall detector. */
+  onProgress(): void;
+}
+
+export interface ToolboxOptions {
+  /** The run's folder: absolute, and present. */
+  folder: string;
+  /** More folders that a sandbox must be able to write, such as a worktree's git directory. */
+  writable: readonly string[];
+  backend: TerminalBackendName;
+  /** Whether a sandbox may reach the network. */
+  network: boolean;
+  /** The tools that this run was offered: `execute_code` can call no others. */
+  offered: readonly string[];
+  /** Whether a script may run a dangerous command. It cannot wait for an approval, so `ask` counts as no. */
+  scriptsMayRunDangerous: boolean;
+  /** Where the run's last command left the terminal, perhaps on another pod. */
+  terminal: TerminalState | null;
+  /** A background process ended or matched a `watch` pattern. */
+  onNotice(text: string): void;
+}
+
+/** One run's tools while it is on this worker. Opening one is free: processes start on first use. */
+export interface Toolbox {
+  /** Whether the call may simply be run again after a crash. */
+  isReadOnly(name: string): boolean;
+  /** The dangerous-command guard's view of a call. The engine applies the approval policy before `call`. */
+  screen(name: string, input: unknown): Promise<ToolVerdict>;
+  /** Never rejects: bad input, a throw and an abort are all error results. Output is bounded and free of secrets. */
+  call(name: string, input: unknown, options: ToolCallOptions): Promise<ToolResult>;
+  /** Ends every process and server that the run started. */
+  close(): Promise<void>;
+}
+
+export interface CatalogEntry extends ToolDefinition {
+  source: 'builtin' | 'mcp';
+}
+
+/** The process-wide source of tools. */
+export interface ToolHost {
+  /** Cached, and the same array while nothing has changed. `warnings` names the MCP servers that did not answer. */
+  catalog(): Promise<{ tools: readonly CatalogEntry[]; warnings: readonly string[] }>;
+  /** Why the backend cannot run commands here, or `null` when it can. Success is cached. */
+  backendProblem(backend: TerminalBackendName): Promise<string | null>;
+  /** Whether the folder is there on that backend, after creating it if `create` is set. */
+  ensureFolder(backend: TerminalBackendName, folder: string, create: boolean): Promise<boolean>;
+  open(options: ToolboxOptions): Toolbox;
+}
