@@ -1,0 +1,100 @@
+import { modelName, type ModelRef } from '../model.js';
+import type { AgentSettings, Settings, ToolFilter, ToolProfile, ToolScope } from '../settings.js';
+import type { RunRole } from '../values.js';
+import { coveredBy, named, type CatalogTool, type ToolTest } from './toolNames.js';
+
+export interface ToolSubject {
+  agentId: string;
+  model: ModelRef;
+  channel: string | null;
+  sandboxed: boolean;
+  /** `main` is a top-level session. */
+  role: RunRole;
+  catalog: readonly CatalogTool[];
+  /** The requester's own tools, or `null` when they do not bound this session's. */
+  inherited: readonly string[] | null;
+}
+
+const messaging = coveredBy(['message', 'sessions_list', 'sessions_history', 'sessions_send']);
+const coding = coveredBy(['group:fs', 'group:runtime', 'group:web', 'group:sessions', 'group:agents']);
+
+const PROFILES: Record<ToolProfile, ToolTest> = {
+  minimal: () => false,
+  messaging: (tool) => tool.source === 'caller' || messaging(tool),
+  coding: (tool) => tool.source === 'caller' || coding(tool),
+  full: () => true,
+};
+
+const NEVER_FOR_SUBAGENTS = new Set([
+  'message',
+  'send_message',
+  'sessions_send',
+  'clarify',
+  'memory',
+  'cronjob',
+  'cron',
+  'gateway',
+]);
+const notForLeaves = coveredBy(['group:sessions', 'group:agents']);
+const notForOrchestrators = coveredBy(['group:agents']);
+const usesTerminal = coveredBy(['exec', 'process']);
+
+/** The tools that a session is offered, in catalog order. An agent that is no longer configured has none. */
+export function resolveTools(settings: Settings, subject: ToolSubject): string[] {
+  const agent = settings.agents.get(subject.agentId);
+  if (!agent) return [];
+  const stages = stagesOf(settings, agent, subject);
+  const offered: string[] = [];
+  for (const entry of subject.catalog) {
+    const tool = named(entry);
+    if (stages.every((keeps) => keeps(tool))) offered.push(entry.name);
+  }
+  return offered;
+}
+
+/** Every stage only narrows, so a tool is offered when all of them keep it. */
+function stagesOf({ tools, channels }: Settings, agent: AgentSettings, subject: ToolSubject): ToolTest[] {
+  const stages = [profileStage(tools, agent.tools)];
+  const narrow = (filter: ToolFilter | undefined): void => {
+    if (filter?.allow.length) stages.push(coveredBy(filter.allow));
+    if (filter?.deny.length) stages.push(not(coveredBy(filter.deny)));
+  };
+
+  const modelKeys = [subject.model.provider.toLowerCase(), modelName(subject.model).toLowerCase()];
+  for (const scope of [tools, agent.tools]) {
+    narrow(scope);
+    for (const [key, rule] of Object.entries(scope.byProvider)) {
+      if (!modelKeys.includes(key)) continue;
+      if (rule.profile) stages.push(PROFILES[rule.profile]);
+      narrow(rule);
+    }
+  }
+  if (subject.channel !== null) narrow(channels.get(subject.channel)?.tools);
+  if (subject.sandboxed) {
+    narrow(tools.sandbox);
+    narrow(agent.sandbox.tools);
+  } else if (tools.backend === 'local' && !tools.unsandboxedExec) {
+    stages.push(not(usesTerminal));
+  }
+  if (subject.role !== 'main') {
+    stages.push((tool) => !NEVER_FOR_SUBAGENTS.has(tool.ownName));
+    stages.push(not(subject.role === 'leaf' ? notForLeaves : notForOrchestrators));
+    narrow(tools.subagents);
+  }
+  if (subject.inherited) {
+    const inherited = new Set(subject.inherited.map((name) => name.toLowerCase()));
+    stages.push((tool) => inherited.has(tool.name));
+  }
+  return stages;
+}
+
+function profileStage(global: ToolScope, own: ToolScope): ToolTest {
+  const inProfile = PROFILES[own.profile ?? global.profile ?? 'full'];
+  const addedForAll = coveredBy(global.alsoAllow);
+  const addedForAgent = coveredBy(own.alsoAllow);
+  return (tool) => inProfile(tool) || addedForAll(tool) || addedForAgent(tool);
+}
+
+function not(test: ToolTest): ToolTest {
+  return (tool) => !test(tool);
+}
