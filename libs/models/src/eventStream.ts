@@ -1,0 +1,133 @@
+import { StringDecoder } from 'node:string_decoder';
+import { createParser } from 'eventsource-parser';
+import type { Dispatcher } from 'undici';
+import { MAX_REPLY_CHARS, type Draft } from './draft.js';
+import { Failure, httpFailure } from './failure.js';
+import type { FrameReader } from './wire/wireFormat.js';
+
+const MAX_ERROR_CHARS = 64_000;
+/** The last frame of the Responses format repeats the whole reply. */
+const MAX_FRAME_CHARS = 4 * MAX_REPLY_CHARS;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+type Headers = Record<string, string | string[] | undefined>;
+
+export interface StreamRequest {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  timeoutSeconds: number;
+  signal: AbortSignal;
+}
+
+/**
+ * Posts a request and feeds its events to `read`. Resolves when the stream is over, whole or not: the draft knows which.
+ * It uses undici's lowest level, which makes no stream objects and follows no redirects.
+ */
+export function readEventStream(
+  dispatcher: Dispatcher,
+  request: StreamRequest,
+  read: FrameReader,
+  draft: Draft,
+): Promise<void> {
+  const { url, headers, body, timeoutSeconds, signal } = request;
+  return new Promise((resolve, reject) => {
+    const decoder = new StringDecoder();
+    let connection: Dispatcher.DispatchController | undefined;
+    let stopped: Error | undefined;
+    let refusal: { status: number; headers: Headers; text: string } | undefined;
+    let charsSinceFrame = 0;
+    let done = false;
+
+    // Only content restarts the clock: pings would keep a dead call alive for ever.
+    const timer = setTimeout(
+      () => stop(new Failure('unavailable', `no output for ${timeoutSeconds} s`)),
+      Math.min(timeoutSeconds * 1000, MAX_TIMER_MS),
+    );
+    const onAbort = (): void => stop(signal.reason as Error);
+    signal.addEventListener('abort', onAbort);
+
+    function release(): void {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', onAbort);
+    }
+
+    function stop(reason: Error): void {
+      stopped = reason;
+      release();
+      reject(reason);
+      connection?.abort(reason);
+    }
+
+    const parser = createParser({
+      onEvent({ data }) {
+        charsSinceFrame = 0;
+        if (data && !done) done = read(data);
+      },
+    });
+
+    function readText(text: string): void {
+      if (refusal) {
+        refusal.text += text;
+        if (refusal.text.length > MAX_ERROR_CHARS) throw failureOf(refusal);
+        return;
+      }
+      charsSinceFrame += text.length;
+      if (charsSinceFrame > MAX_FRAME_CHARS)
+        throw new Failure('refused', `a frame is over ${MAX_FRAME_CHARS} characters`);
+      const sizeBefore = draft.size;
+      parser.feed(text);
+      if (done) resolve();
+      else if (draft.size > sizeBefore) timer.refresh();
+    }
+
+    function end(error?: Error): void {
+      release();
+      if (refusal) reject(failureOf(refusal));
+      else if (error && draft.finish === null)
+        reject(new Failure('unavailable', `connection failed: ${causeOf(error)}`));
+      else resolve();
+    }
+
+    dispatcher.dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method: 'POST', headers, body },
+      {
+        onRequestStart(controller) {
+          connection = controller;
+          if (stopped) controller.abort(stopped);
+        },
+        onResponseStart(_controller, status, responseHeaders) {
+          const isStream = status === 200 && !/json|html/.test(String(responseHeaders['content-type']));
+          refusal = isStream ? undefined : { status, headers: responseHeaders, text: '' };
+        },
+        onResponseData(_controller, chunk) {
+          try {
+            if (!done && !stopped) readText(decoder.write(chunk));
+          } catch (error) {
+            stop(error as Error);
+          }
+        },
+        onResponseEnd: () => end(),
+        onResponseError: (_controller, error) => end(error),
+      },
+    );
+  });
+}
+
+/** A failure on every address of a host has a code and no message. */
+const causeOf = (error: NodeJS.ErrnoException): string => error.message || (error.code ?? error.name);
+
+function failureOf({ status, headers, text }: { status: number; headers: Headers; text: string }): Failure {
+  if (status >= 400) return httpFailure(status, text, retryAfterMs(headers));
+  const found = status >= 300 ? `a redirect to ${String(headers.location)}` : text;
+  return new Failure(
+    'refused',
+    `HTTP ${status} is not an event stream, so check the provider's baseUrl and api: ${found}`,
+  );
+}
+
+function retryAfterMs(headers: Headers): number | null {
+  const after = String(headers['retry-after']);
+  const readings = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after) - Date.now()];
+  return readings.find((ms) => ms >= 0) ?? null;
+}

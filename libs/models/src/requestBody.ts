@@ -1,0 +1,7 @@
+import type { ModelRef, ModelRequest } from '#domain/model';
+import { wireFormats } from './wire/formats.js';
+
+/** Exactly the JSON body that a model is sent. The scripted model, which has no wire, reads the request itself. */
+export function requestBody(model: ModelRef, request: ModelRequest): object {
+  return model.api === 'scripted' ? { model: model.id, ...request } : wireFormats[model.api].body(model, request);
+}

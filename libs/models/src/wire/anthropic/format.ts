@@ -1,0 +1,88 @@
+import type { ModelRef, ModelRequest, ThinkingBlock } from '#domain/model';
+import { turnsOf, type Turn } from '../turns.js';
+import type { WireFormat } from '../wireFormat.js';
+import { anthropicReader } from './reader.js';
+import { BINDING_BETA, bindsThinking, outputLimit, thinkingSettings } from './thinking.js';
+
+type Block = Record<string, unknown>;
+
+interface AnthropicMessage {
+  role: 'user' | 'assistant';
+  content: Block[];
+}
+
+const BREAKPOINT = { type: 'ephemeral' };
+
+export const anthropicMessages: WireFormat = {
+  // Anthropic's own clients take a base URL without the version, and others take it with.
+  path: (base) => (base.endsWith('/v1') ? `${base}/messages` : `${base}/v1/messages`),
+  headers: (key, model) => ({
+    'anthropic-version': '2023-06-01',
+    ...(key && { 'x-api-key': key }),
+    ...(bindsThinking(model.id) && { 'anthropic-beta': BINDING_BETA }),
+  }),
+  body,
+  reader: anthropicReader,
+};
+
+function body(model: ModelRef, request: ModelRequest): object {
+  const turns = turnsOf(model, request);
+  const messages: AnthropicMessage[] = [];
+  for (const turn of turns) appendTurn(messages, turn);
+  markForCache(messages);
+  if (request.ephemeral) append(messages, 'user', [textBlock(request.ephemeral)]);
+  return {
+    model: model.id,
+    max_tokens: outputLimit(model),
+    ...(request.system && { system: [{ ...textBlock(request.system), cache_control: BREAKPOINT }] }),
+    messages,
+    ...(request.tools.length > 0 && {
+      tools: request.tools.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: { type: 'object', ...inputSchema },
+      })),
+      ...(request.toolChoice === 'none' && { tool_choice: { type: 'none' } }),
+    }),
+    ...thinkingSettings(model, request.thinking, turns),
+    stream: true,
+  };
+}
+
+const textBlock = (text: string): Block => ({ type: 'text', text });
+
+function appendTurn(messages: AnthropicMessage[], turn: Turn): void {
+  if (turn.role === 'user') return append(messages, 'user', [textBlock(turn.text)]);
+  append(messages, 'assistant', [
+    ...turn.thinking.flatMap(thinkingBlock),
+    ...(turn.text ? [textBlock(turn.text)] : []),
+    ...turn.calls.map(({ id, name, input }) => ({ type: 'tool_use', id, name, input })),
+  ]);
+  const results = turn.calls.map(({ id, result, isError }) => ({
+    type: 'tool_result',
+    tool_use_id: id,
+    content: result,
+    ...(isError && { is_error: true }),
+  }));
+  if (results.length > 0) append(messages, 'user', results);
+}
+
+/** Roles must alternate, so neighbours of one role share a message. */
+function append(messages: AnthropicMessage[], role: AnthropicMessage['role'], content: Block[]): void {
+  const last = messages.at(-1);
+  if (last?.role === role) last.content.push(...content);
+  else messages.push({ role, content });
+}
+
+function thinkingBlock({ text, carry }: ThinkingBlock): Block[] {
+  if (carry?.redacted) return [{ type: 'redacted_thinking', data: carry.redacted }];
+  return carry?.signature ? [{ type: 'thinking', thinking: text, signature: carry.signature }] : [];
+}
+
+/** The last mark writes the cache. The one before reads what the previous step wrote, however many blocks came since. */
+function markForCache(messages: AnthropicMessage[]): void {
+  for (const { content } of messages.filter(({ role }) => role === 'user').slice(-2)) {
+    const last = content.at(-1);
+    if (last) last.cache_control = BREAKPOINT;
+  }
+}

@@ -1,0 +1,63 @@
+import type { ModelRef, ModelRequest, ThinkingBlock } from '#domain/model';
+import { isOpenaiReasoner, reasoningEffort } from '../openaiModels.js';
+import { turnsOf, type Turn } from '../turns.js';
+import { bearer, type WireFormat } from '../wireFormat.js';
+import { responsesReader } from './reader.js';
+
+export const responses: WireFormat = {
+  path: (base) => `${base}/responses`,
+  headers: bearer,
+  body,
+  reader: responsesReader,
+};
+
+function body(model: ModelRef, request: ModelRequest): object {
+  const input = turnsOf(model, request).flatMap(itemsOf);
+  if (request.ephemeral) input.push({ role: 'user', content: request.ephemeral });
+  const effort = reasoningEffort(model.id, request.thinking);
+  return {
+    model: model.id,
+    ...(request.system && { instructions: request.system }),
+    input,
+    ...(request.tools.length > 0 && {
+      // Strict mode, the default here, would make every optional argument required.
+      tools: request.tools.map(({ name, description, inputSchema }) => ({
+        type: 'function',
+        name,
+        description,
+        parameters: inputSchema,
+        strict: false,
+      })),
+      tool_choice: request.toolChoice,
+    }),
+    ...(model.maxTokens !== null && { max_output_tokens: model.maxTokens }),
+    ...(effort && { reasoning: { effort, ...(effort !== 'none' && { summary: 'auto' }) } }),
+    // The provider stores nothing, so reasoning has to travel with the transcript.
+    ...((effort || isOpenaiReasoner(model.id)) && { include: ['reasoning.encrypted_content'] }),
+    store: false,
+    stream: true,
+  };
+}
+
+/** Items go without their ids, which would refer to stored ones. */
+function itemsOf(turn: Turn): object[] {
+  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  return [
+    ...turn.thinking.flatMap(reasoningItem),
+    ...(turn.text ? [{ role: 'assistant', content: turn.text }] : []),
+    ...turn.calls.map((call) => ({
+      type: 'function_call',
+      call_id: call.id,
+      name: call.name,
+      arguments: call.arguments,
+    })),
+    ...turn.calls.map((call) => ({ type: 'function_call_output', call_id: call.id, output: call.result })),
+  ];
+}
+
+function reasoningItem({ text, carry }: ThinkingBlock): object[] {
+  if (!carry?.encrypted) return [];
+  return [
+    { type: 'reasoning', summary: text ? [{ type: 'summary_text', text }] : [], encrypted_content: carry.encrypted },
+  ];
+}

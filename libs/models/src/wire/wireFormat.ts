@@ -1,0 +1,16 @@
+import type { ModelRef, ModelRequest } from '#domain/model';
+import type { Draft } from '../draft.js';
+
+/** Takes the data of one server-sent event, and says whether it was the last. Throws a `Failure` for an error frame. */
+export type FrameReader = (data: string) => boolean;
+
+export interface WireFormat {
+  /** The endpoint's path, from that of the provider's `baseUrl` without a trailing slash. */
+  path(basePath: string): string;
+  headers(key: string | null, model: ModelRef): Record<string, string>;
+  /** Pure: requests are rebuilt from events. */
+  body(model: ModelRef, request: ModelRequest): object;
+  reader(draft: Draft): FrameReader;
+}
+
+export const bearer = (key: string | null): Record<string, string> => (key ? { authorization: `Bearer ${key}` } : {});
