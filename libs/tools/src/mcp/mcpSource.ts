@@ -1,0 +1,88 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Config, McpServerConfig } from '#config/config';
+import type { Connection } from './connection.js';
+import { RunConnections, type Route } from './runConnections.js';
+import { toDefinition, type McpTool } from './translate.js';
+
+const RETRY_AFTER_MS = 30_000;
+
+export interface McpListing {
+  tools: readonly McpTool[];
+  warnings: readonly string[];
+}
+
+/** The tools of the configured MCP servers. */
+export class McpSource {
+  /** Each server's tools, or the warning that says why it has none. */
+  private readonly answers = new Map<string, Tool[] | string>();
+  private readonly retryAt = new Map<string, number>();
+  private firstAnswers: Promise<unknown> | undefined;
+  private listing: McpListing = { tools: [], warnings: [] };
+  private routes = new Map<string, Route>();
+
+  constructor(
+    private readonly servers: Config['mcpServers'],
+    private readonly passEnv: readonly string[],
+  ) {}
+
+  /** The same object while nothing has changed. Only the first listing is waited for; retries run behind. */
+  async list(): Promise<McpListing> {
+    await (this.firstAnswers ??= Promise.all([...this.servers].map(([name, server]) => this.ask(name, server))));
+    for (const [name, server] of this.servers) {
+      if ((this.retryAt.get(name) ?? Infinity) <= Date.now()) void this.ask(name, server);
+    }
+    return this.listing;
+  }
+
+  /** One run's connections: made on first call, ended by `close`. */
+  open(): Pick<RunConnections, 'call' | 'close'> {
+    return new RunConnections(this.passEnv, async (name) => {
+      const { warnings } = await this.list();
+      return (
+        this.routes.get(name) ?? [`No MCP server offers the tool ${JSON.stringify(name)}.`, ...warnings].join('\n')
+      );
+    });
+  }
+
+  private async ask(name: string, server: McpServerConfig): Promise<void> {
+    this.retryAt.delete(name);
+    let connection: Connection | undefined;
+    let answer: Tool[] | string;
+    try {
+      connection = new (await import('./connection.js')).Connection(server, this.passEnv);
+      answer = await connection.listTools();
+    } catch (error) {
+      answer = `The MCP server "${name}" ${(error as Error).message}`;
+    }
+    await connection?.close();
+    if (typeof answer === 'string') this.retryAt.set(name, Date.now() + RETRY_AFTER_MS);
+    if (answer === this.answers.get(name)) return;
+    this.answers.set(name, answer);
+    this.rebuild();
+  }
+
+  private rebuild(): void {
+    const tools = new Map<string, McpTool>();
+    const warnings: string[] = [];
+    this.routes = new Map();
+    for (const [serverName, server] of this.servers) {
+      const answer = this.answers.get(serverName) ?? [];
+      if (typeof answer === 'string') {
+        warnings.push(answer);
+        continue;
+      }
+      for (const tool of answer) {
+        const definition = toDefinition(serverName, tool);
+        // Tool policy ignores case, so it could not tell two such names apart.
+        const key = definition.name.toLowerCase();
+        if (tools.has(key)) {
+          warnings.push(`The MCP server "${serverName}" has a tool left out: the name ${definition.name} is taken`);
+          continue;
+        }
+        tools.set(key, definition);
+        this.routes.set(definition.name, { serverName, server, tool: tool.name });
+      }
+    }
+    this.listing = { tools: [...tools.values()], warnings };
+  }
+}
