@@ -1,0 +1,53 @@
+export interface ScriptHost {
+  print(line: string): void;
+  request(name: string, inputJson: string): number;
+  finish(error?: string): void;
+}
+
+export type Settle = (id: number, text: string, isError: boolean) => void;
+
+/**
+ * Runs inside QuickJS, where it arrives as source text: it may use only its parameters and the language's globals.
+ * It gives the script `console` and `tools`, starts it, and returns the function that answers its tool calls.
+ */
+export function startScript(host: ScriptHost, toolsJson: string, script: () => Promise<unknown>): Settle {
+  const waiting = new Map<number, { resolve(text: string): void; reject(error: Error): void }>();
+  const plain = (_key: string, value: unknown): unknown => {
+    if (value instanceof Map || value instanceof Set) return [...value];
+    return typeof value === 'bigint' || value instanceof Error ? value.toString() : value;
+  };
+  const show = (value: unknown): string => {
+    if (typeof value !== 'object' || value instanceof Error) return String(value);
+    try {
+      return JSON.stringify(value, plain);
+    } catch {
+      return '[circular object]';
+    }
+  };
+  const log = (...values: unknown[]): void => host.print(values.map(show).join(' '));
+
+  const names = JSON.parse(toolsJson) as string[];
+  const tool = (name: string) => (input: unknown) =>
+    new Promise<string>((resolve, reject) => {
+      waiting.set(host.request(name, JSON.stringify(input ?? {})), { resolve, reject });
+    });
+  const tools = new Proxy(Object.fromEntries(names.map((name) => [name, tool(name)])), {
+    get: (known, name): unknown => {
+      if (name in known || typeof name === 'symbol' || name === 'then' || name === 'toJSON')
+        return Reflect.get(known, name);
+      throw new Error(`tools.${name} is not available. Scripts can call: ${names.join(', ') || 'no tools'}`);
+    },
+  });
+  Object.assign(globalThis, { tools, console: { log, info: log, warn: log, error: log, debug: log } });
+
+  script().then(
+    () => host.finish(),
+    (error: unknown) => {
+      // QuickJS throws null when it has no memory left for an error.
+      if (error === null) return host.finish('out of memory');
+      const line = error instanceof Error ? /script\.js:(\d+)/.exec(error.stack ?? '')?.[1] : undefined;
+      host.finish(show(error) + (line ? ` (line ${line})` : ''));
+    },
+  );
+  return (id, text, isError) => (isError ? waiting.get(id)?.reject(new Error(text)) : waiting.get(id)?.resolve(text));
+}

@@ -1,0 +1,93 @@
+import type * as QuickJs from 'quickjs-emscripten-core';
+import type { ThreadMain } from './thread.js';
+
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+
+export interface ScriptJob {
+  code: string;
+  tools: readonly string[];
+  /** The source text of `startScript`. */
+  starter: string;
+  limits: { toolCalls: number; outputBytes: number; inputChars: number; memoryMiB: number };
+}
+
+export type ScriptMessage =
+  | { kind: 'output'; text: string }
+  | { kind: 'call'; id: number; name: string; inputJson: string }
+  | { kind: 'end'; error: string | null };
+
+export interface ScriptAnswer {
+  id: number;
+  text: string;
+  isError: boolean;
+}
+
+/** Hosts QuickJS. The limits are applied here, outside the script's reach and before anything floods the main thread. */
+export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter, limits }, port, load) => {
+  const quickJs = load('quickjs-emscripten-core') as typeof QuickJs;
+  const build = load('@jitl/quickjs-wasmfile-release-sync') as { default: QuickJs.QuickJSSyncVariant };
+  // The size of the WebAssembly memory, in 64 KiB pages, is a limit that no kind of allocation escapes.
+  const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: limits.memoryMiB * 16 });
+  const engine = await quickJs.newQuickJSWASMModuleFromVariant(quickJs.newVariant(build.default, { wasmMemory }));
+  const vm = engine.newContext();
+  vm.runtime.setMaxStackSize(512 * 1024);
+
+  const send = (message: ScriptMessage): void => port.postMessage(message);
+  const fail = (error: string): void => send({ kind: 'end', error: error.slice(0, 4000) });
+  let room = limits.outputBytes;
+  let calls = 0;
+  let answers = 0;
+  let hasFinished = false;
+
+  const host = vm.newObject();
+  const expose = (name: string, work: (...texts: string[]) => number | void): void => {
+    const wrapper = vm.newFunction(name, (...handles) =>
+      vm.newNumber(work(...handles.map((h) => vm.getString(h))) ?? 0),
+    );
+    vm.setProp(host, name, wrapper);
+  };
+  expose('print', (line) => {
+    if (room < 0) return;
+    const bytes = Buffer.from(`${line.slice(0, room)}\n`);
+    const text = new TextDecoder().decode(bytes.subarray(0, room), { stream: true });
+    room -= bytes.length;
+    send({ kind: 'output', text: room < 0 ? `${text}\n[output cut at ${limits.outputBytes} bytes]\n` : text });
+  });
+  expose('request', (name, inputJson) => {
+    if (!tools.includes(name)) throw new Error(`tools.${name} is not available`);
+    if (calls === limits.toolCalls) throw new Error(`A script may make ${limits.toolCalls} tool calls`);
+    if (inputJson.length > limits.inputChars) throw new Error(`A tool's input may be ${limits.inputChars} characters`);
+    send({ kind: 'call', id: ++calls, name, inputJson });
+    return calls;
+  });
+  expose('finish', (error?: string) => {
+    hasFinished = true;
+    if (error !== undefined) fail(error);
+  });
+
+  const runUntilIdle = (): void => {
+    vm.unwrapResult(vm.runtime.executePendingJobs());
+    // As in Node, calls that the script did not await still run to their end.
+    if (answers < calls) return;
+    send({ kind: 'end', error: hasFinished ? null : 'it awaits a promise that nothing will resolve' });
+  };
+
+  // The wrapper shares the script's first line, so line numbers hold.
+  const script = vm.evalCode(`(async () => {${code}\n})`, 'script.js', { type: 'global' });
+  if (script.error) {
+    const { name, message, lineNumber } = vm.dump(script.error) as Error & { lineNumber?: number };
+    return fail(`${name}: ${message}${lineNumber ? ` (line ${lineNumber})` : ''}`);
+  }
+  const start = vm.unwrapResult(vm.evalCode(`(${starter})`, 'globals.js'));
+  const settle = vm.unwrapResult(
+    vm.callFunction(start, vm.undefined, host, vm.newString(JSON.stringify(tools)), script.value),
+  );
+  port.on('message', ({ id, text, isError }: ScriptAnswer) => {
+    answers++;
+    vm.newString(text).consume((handle) =>
+      vm.unwrapResult(vm.callFunction(settle, vm.undefined, vm.newNumber(id), handle, isError ? vm.true : vm.false)),
+    );
+    runUntilIdle();
+  });
+  runUntilIdle();
+};
