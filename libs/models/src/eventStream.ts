@@ -37,6 +37,7 @@ export function readEventStream(
     let stopped: Error | undefined;
     let refusal: { status: number; headers: Headers; text: string } | undefined;
     let charsSinceFrame = 0;
+    let streaming = false;
     let done = false;
 
     // Only content restarts the clock: pings would keep a dead call alive for ever.
@@ -84,9 +85,8 @@ export function readEventStream(
     function end(error?: Error): void {
       release();
       if (refusal) reject(failureOf(refusal));
-      else if (error && draft.finish === null)
-        reject(new Failure('unavailable', `connection failed: ${causeOf(error)}`));
-      else resolve();
+      else if (!error || draft.finish !== null) resolve();
+      else reject(new Failure(streaming ? 'cut' : 'unavailable', `connection failed: ${causeOf(error)}`));
     }
 
     dispatcher.dispatch(
@@ -97,8 +97,8 @@ export function readEventStream(
           if (stopped) controller.abort(stopped);
         },
         onResponseStart(_controller, status, responseHeaders) {
-          const isStream = status === 200 && !/json|html/.test(String(responseHeaders['content-type']));
-          refusal = isStream ? undefined : { status, headers: responseHeaders, text: '' };
+          streaming = status === 200 && !/json|html/.test(String(responseHeaders['content-type']));
+          refusal = streaming ? undefined : { status, headers: responseHeaders, text: '' };
         },
         onResponseData(_controller, chunk) {
           try {
