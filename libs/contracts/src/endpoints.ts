@@ -1,0 +1,28 @@
+import { adminEndpoints } from './endpoints/adminEndpoints.js';
+import { auditEndpoints } from './endpoints/auditEndpoints.js';
+import { feedEndpoints } from './endpoints/feedEndpoints.js';
+import { runEndpoints } from './endpoints/runEndpoints.js';
+import { sessionEndpoints } from './endpoints/sessionEndpoints.js';
+import { subagentEndpoints } from './endpoints/subagentEndpoints.js';
+
+export const endpointGroups = {
+  Sessions: sessionEndpoints,
+  'Sub-agents': subagentEndpoints,
+  Runs: runEndpoints,
+  Feeds: feedEndpoints,
+  Audit: auditEndpoints,
+  Admin: adminEndpoints,
+};
+
+/** The whole REST API. Routing, validation, OpenAPI and the client's types all come from here. */
+export const endpoints = {
+  ...sessionEndpoints,
+  ...subagentEndpoints,
+  ...runEndpoints,
+  ...feedEndpoints,
+  ...auditEndpoints,
+  ...adminEndpoints,
+};
+
+export type Endpoints = typeof endpoints;
+export type EndpointName = keyof Endpoints;

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { exitReason } from '#domain/events/runEvents';
+import { runError, runRole, runStatus, stallReport, timeoutReport, usage, worktreeReport } from '#domain/values';
+import { flag, id, instant, listPage, listQuery, seq, wait, words } from './common.js';
+
+export const activity = z.object({
+  apiCalls: z.int(),
+  currentTool: z.string().nullable(),
+  secondsSinceProgress: z.number().nullable(),
+  acceptingSteer: z.boolean(),
+  stalling: z.boolean(),
+});
+export type Activity = z.infer<typeof activity>;
+
+export const run = z
+  .object({
+    runId: z.string(),
+    sessionKey: z.string(),
+    sessionId: z.string(),
+    treeId: z.string(),
+    requesterKey: z.string().nullable(),
+    delegationId: z.string().nullable(),
+    taskIndex: z.int().nullable(),
+    depth: z.int(),
+    role: runRole,
+    agentId: z.string(),
+    task: z.string(),
+    taskName: z.string().nullable(),
+    label: z.string().nullable(),
+    metadata: z.record(z.string(), z.string()),
+    model: z.string(),
+    cleanup: z.enum(['keep', 'delete']),
+    status: runStatus,
+    exitReason: exitReason.nullable(),
+    result: z.string().nullable(),
+    partialResult: z.string().nullable(),
+    error: runError.nullable(),
+    missedSteers: z.array(z.string()),
+    apiCalls: z.int(),
+    usage,
+    treeUsage: usage.describe('Its own usage and that of all its descendants.'),
+    activity: activity.nullable(),
+    filesTouched: z.array(z.string()),
+    timeout: timeoutReport.nullable(),
+    stall: stallReport.nullable(),
+    worktree: worktreeReport.nullable(),
+    output: z.unknown().describe('The value that fitted `outputSchema`.'),
+    harnessSessionId: z.string().nullable().describe('Of an ACP run: pass it as `resumeSessionId`.'),
+    warnings: z.array(z.string()),
+    statsLine: z.string().nullable(),
+    transcriptUrl: z.string(),
+    createdAt: instant,
+    startedAt: instant.nullable(),
+    endedAt: instant.nullable(),
+    archivedAt: instant.nullable(),
+  })
+  .meta({ id: 'Run' });
+export type Run = z.infer<typeof run>;
+
+export const runQuery = z.strictObject({
+  wait: wait.describe('Seconds to wait for its end.'),
+  atSeq: seq.optional().describe('Answer with the run as it stood after this event.'),
+});
+
+const commaList = z.string().transform((text) => text.split(','));
+
+export const runsQuery = z.strictObject({
+  ...listQuery,
+  status: commaList.pipe(z.array(runStatus)).optional().describe('One, or several with commas between.'),
+  agentId: z.string().optional(),
+  requesterKey: z.string().optional(),
+  from: instant.optional(),
+  to: instant.optional(),
+  metadata: z.record(z.string(), z.string()).optional().describe('Written `metadata.KEY=VALUE`.'),
+  includeArchived: flag.default(false),
+});
+export type RunsQuery = z.output<typeof runsQuery>;
+
+export const runList = z.object({ runs: z.array(run), ...listPage });
+
+export const treeQuery = z.strictObject({
+  ...listQuery,
+  atSeq: seq.optional().describe('Answer with the runs as they stood after this event.'),
+  runIds: commaList.pipe(z.array(id).max(200)).optional().describe('Only these, with commas between.'),
+});
+export type TreeQuery = z.output<typeof treeQuery>;
+
+export const treePage = runList.extend({ seq: z.int().describe('Follow the events after this to stay current.') });
+
+export const steerRequest = z.strictObject({ message: words.max(100_000) });
+export const steerAnswer = z.object({ status: z.literal('queued'), steerId: z.string(), runId: z.string() });
+
+export const stopRequest = z.strictObject({ force: z.boolean().default(false).describe('Kill the tool in progress.') });
+export const controlAnswer = z.object({ status: z.literal('accepted'), runIds: z.array(z.string()) });
+export type ControlAnswer = z.infer<typeof controlAnswer>;
+
+export const rerunRequest = z.strictObject({
+  atSeq: z.int().min(1),
+  message: words.optional(),
+  model: z.string().max(300).optional(),
+});
+export type RerunRequest = z.output<typeof rerunRequest>;
+
+export const stepRequest = z
+  .record(z.string(), z.unknown())
+  .describe('The body of the HTTP request, in the wire format of the model that answered.');
+
+export const logQuery = z.strictObject({ follow: flag.default(false).describe('Go on until the run ends.') });
