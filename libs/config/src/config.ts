@@ -1,4 +1,5 @@
 import type { Settings } from '#domain/settings';
+import type { KeyPath } from './tree.js';
 
 /** The environment and the configuration file, checked, with every default applied and every path absolute. */
 export interface Config {
@@ -26,6 +27,8 @@ export interface Config {
   harnesses: ReadonlyMap<string, CommandConfig>;
   liveLogs: boolean;
   logLevel: string;
+  /** Every `allowAgents` entry as the file has it, for `doctor`. */
+  allowListEntries: readonly AllowListEntry[];
   /** Every secret value that the configuration holds, so that output can be cleared of them. */
   secrets: readonly string[];
   warnings: readonly string[];
@@ -94,4 +97,13 @@ export interface ToolsConfig {
   approvals: { require: readonly string[]; deny: readonly string[] };
   /** `tools.web.fetch.allowPrivateNetwork`. */
   allowPrivateNetwork: boolean;
+}
+
+/** An entry of an `allowAgents` list, and its place in the file. */
+export interface AllowListEntry {
+  /** The list, such as `agents.list[0].subagents.allowAgents`. */
+  key: string;
+  agentId: string;
+  path: KeyPath;
+  index: number;
 }

@@ -1,0 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type * as Momoa from '@humanwhocodes/momoa';
+import JSON5 from 'json5';
+import type * as Yaml from 'yaml';
+import { ConfigError } from './configError.js';
+import { absolutePath } from './source.js';
+import { isRecord } from './tree.js';
+
+const DEFAULT_NAMES = ['offshoot.json5', 'offshoot.json', 'offshoot.yaml', 'offshoot.yml'];
+const MAX_BYTES = 1024 * 1024;
+
+// Loading is synchronous, and a start should pay only for the format that it reads.
+const require = createRequire(import.meta.url);
+export const yaml = (): typeof Yaml => require('yaml') as typeof Yaml;
+export const json5Tree = (text: string): Momoa.ValueNode =>
+  (require('@humanwhocodes/momoa') as typeof Momoa).parse(text, { mode: 'json5' }).body;
+
+export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
+export const memberName = ({ name }: Momoa.MemberNode): string => (name.type === 'String' ? name.value : name.name);
+
+export function findConfigFile(env: NodeJS.ProcessEnv, cwd: string): string | null {
+  if (env.OFFSHOOT_CONFIG) return absolutePath(env.OFFSHOOT_CONFIG, cwd, env);
+  const found = DEFAULT_NAMES.filter((name) => existsSync(join(cwd, name)));
+  if (found.length > 1) {
+    throw new ConfigError(null, [`${cwd} has ${found.join(' and ')}: keep one, or name it in OFFSHOOT_CONFIG`]);
+  }
+  return found[0] === undefined ? null : join(cwd, found[0]);
+}
+
+export interface ParsedFile {
+  data: Record<string, unknown>;
+  /** The lines that repeat a key. The last value holds, as it does for OpenClaw and Hermes. */
+  repeatedLines: number[];
+}
+
+export function parseFile(file: string): ParsedFile {
+  try {
+    const text = readText(file);
+    const { data, repeatedLines } = isYaml(file) ? parseYaml(text) : parseJson5(text);
+    if (!isRecord(data)) throw new Error('must hold an object of settings');
+    return { data, repeatedLines };
+  } catch (error) {
+    // The rest of a YAML message quotes the file, which may hold keys.
+    const [cause = ''] = (error as Error).message.split(/:?\n/);
+    throw new ConfigError(file, [cause]);
+  }
+}
+
+function readText(file: string): string {
+  const bytes = readFileSync(file);
+  if (bytes.length > MAX_BYTES) throw new Error('is larger than 1 MiB');
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('is not UTF-8 text: save it as UTF-8');
+  }
+}
+
+function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
+  const document = yaml().parseDocument(text, { merge: true });
+  const fault = document.errors.find((error) => error.code !== 'DUPLICATE_KEY');
+  if (fault) throw fault;
+  return { data: document.toJS() ?? {}, repeatedLines: document.errors.map((error) => error.linePos?.[0].line ?? 0) };
+}
+
+function parseJson5(text: string): { data: unknown; repeatedLines: number[] } {
+  if (text.trim() === '') return { data: {}, repeatedLines: [] };
+  return { data: JSON5.parse(text), repeatedLines: repeatsIn(json5Tree(text)) };
+}
+
+function repeatsIn(node: Momoa.ValueNode): number[] {
+  if (node.type === 'Array') return node.elements.flatMap((element) => repeatsIn(element.value));
+  if (node.type !== 'Object') return [];
+  const seen = new Set<string>();
+  return node.members.flatMap((member) => {
+    const own = seen.has(memberName(member)) ? [member.loc.start.line] : [];
+    seen.add(memberName(member));
+    return [...own, ...repeatsIn(member.value)];
+  });
+}

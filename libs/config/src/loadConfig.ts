@@ -1,0 +1,102 @@
+import { resolveAgents } from './agents.js';
+import { allowListEntries } from './allowLists.js';
+import { resolveApiKeys } from './apiKeys.js';
+import { resolveChannels, resolveChannelSettings } from './channels.js';
+import type { Config } from './config.js';
+import { findConfigFile, parseFile } from './configFile.js';
+import { resolveCredentials } from './credentials.js';
+import { crossCheck } from './crossChecks.js';
+import { readEnvironment } from './environment.js';
+import { resolveFolders } from './folders.js';
+import { resolveHarnesses } from './harnesses.js';
+import { resolveMcpServers } from './mcpServers.js';
+import { ModelChoices } from './modelChoices.js';
+import { fileSchema, type FileConfig } from './schema/file.js';
+import { collectSecrets } from './secrets.js';
+import { Source } from './source.js';
+import { resolveSubagents } from './subagents.js';
+import { resolveToolsConfig, resolveToolSettings } from './toolSettings.js';
+import { reportUnusedKeys } from './unusedKeys.js';
+import { validate } from './validate.js';
+import { expandVariables, withFileVariables } from './variables.js';
+
+/** Reads the environment and the configuration file. Throws a `ConfigError` for anything that must stop the start. */
+export function loadConfig(env: NodeJS.ProcessEnv, cwd: string): Config {
+  const { file, source } = readFile(env, cwd);
+  const variables = readEnvironment(source);
+  const { dataDir, workspacesDir } = resolveFolders(variables, cwd, env);
+  const keys = resolveApiKeys(file, variables, source);
+  const harnesses = resolveHarnesses(file, source);
+  const acp = { enabled: file.acp?.enabled ?? false, harnesses: [...harnesses.keys()] };
+  const subagents = resolveSubagents(file, variables, source);
+
+  const models = new ModelChoices(file, variables, source);
+  const { agents, main } = resolveAgents({ file, models, acp, source });
+  const reviewModel = models.forReview(main.model[0]);
+  const { providers } = models.catalog;
+  const credentials = resolveCredentials(
+    file,
+    { dataDir, agentIds: [...agents.keys()], mainAgentId: main.id },
+    providers,
+    source,
+  );
+
+  const config: Omit<Config, 'secrets' | 'warnings'> = {
+    settings: {
+      agents,
+      defaultAgentId: main.id,
+      subagents,
+      tools: resolveToolSettings(file, keys, source),
+      channels: resolveChannelSettings(file),
+      reviewModel,
+      acp,
+      findModel: (name) => models.catalog.find(name, main.model[0].provider),
+    },
+    host: variables.HOST,
+    port: variables.PORT,
+    dataDir,
+    workspacesDir,
+    file: source.file,
+    databaseUrl: variables.DATABASE_URL ?? null,
+    redisUrl: variables.REDIS_URL ?? null,
+    keys,
+    modelIsExplicit:
+      models.configured !== null || (file.agents?.list ?? []).some(({ id, model }) => id === main.id && model?.primary),
+    providers: new Map(
+      [...providers].map(([name, { baseUrl, headers, timeoutSeconds }]) => [
+        name,
+        { baseUrl, headers, timeoutSeconds },
+      ]),
+    ),
+    credentialsFor: credentials.credentialsFor,
+    channels: resolveChannels(file),
+    cluster: {
+      leaseSeconds: 15,
+      sweepSeconds: 5,
+      drainSeconds: 25,
+      workerConcurrency: subagents.maxConcurrent,
+      ...file.cluster,
+    },
+    tools: resolveToolsConfig(file, source),
+    mcpServers: resolveMcpServers(file, source),
+    harnesses,
+    liveLogs: file.liveLogs ?? true,
+    logLevel: variables.OFFSHOOT_LOG_LEVEL,
+    allowListEntries: allowListEntries(file),
+  };
+  crossCheck(config, file, providers, source);
+  return { ...config, secrets: collectSecrets(config, credentials.all), warnings: [...source.warnings] };
+}
+
+function readFile(env: NodeJS.ProcessEnv, cwd: string): { file: FileConfig; source: Source } {
+  const path = findConfigFile(env, cwd);
+  if (path === null) return { file: {}, source: new Source(env, cwd, null) };
+
+  const { data, repeatedLines } = parseFile(path);
+  const source = new Source(withFileVariables(env, data.env), cwd, path);
+  for (const line of repeatedLines) source.warn(`${path}:${line}`, 'repeats a key, so its earlier value is NOT used');
+  const written = expandVariables(data, source);
+  const file = validate(fileSchema, written, path);
+  reportUnusedKeys(written, file, source);
+  return { file, source };
+}

@@ -1,0 +1,149 @@
+import { modelName, type ModelRef } from '#domain/model';
+import type { ModelChoice } from '#domain/settings';
+import { ConfigError } from './configError.js';
+import type { Environment } from './environment.js';
+import { endpointModel } from './hermesEndpoint.js';
+import { ModelCatalog, OFFLINE_MODEL } from './modelCatalog.js';
+import { resolveProviders } from './providers.js';
+import type { ModelSection } from './schema/agents.js';
+import type { FileConfig } from './schema/file.js';
+import type { Source } from './source.js';
+
+/** With no model configured, the first of these that has a key is used. */
+const STARTER_MODELS = new Map([
+  ['openai', 'gpt-5-mini'],
+  ['anthropic', 'claude-sonnet-4-6'],
+  ['openrouter', 'openrouter/auto'],
+]);
+
+/** Decides which model each key of the configuration means. */
+export class ModelChoices {
+  readonly catalog: ModelCatalog;
+  /** For agents without a model of their own. `null` when nothing chose one. */
+  readonly configured: ModelChoice | null;
+  private readonly delegated = new Map<string, ModelRef | undefined>();
+
+  constructor(
+    private readonly file: FileConfig,
+    private readonly env: Environment,
+    private readonly source: Source,
+  ) {
+    this.catalog = new ModelCatalog(resolveProviders(file, env, source));
+    for (const [name, { alias }] of Object.entries(file.agents?.defaults?.models ?? {})) {
+      if (alias !== undefined && !this.catalog.addAlias(alias, name)) {
+        source.fail(`agents.defaults.models.${name}.alias`, `"${alias}" is the alias of another model too`);
+      }
+    }
+    this.configured = this.defaultChoice();
+  }
+
+  forAgent(section: ModelSection | undefined, key: string): ModelChoice {
+    const inherited = this.configured ?? [OFFLINE_MODEL];
+    if (section === undefined) return inherited;
+    const home = this.configured?.[0].provider ?? this.providerWithKey();
+    const primary = section.primary === undefined ? inherited[0] : this.required(section.primary, key, home);
+    return this.withFallbacks(primary, section.fallbacks, key);
+  }
+
+  /** The agent's own `subagents.model`, else the default one in either dialect. `null` leaves it to the requester. */
+  forChildren(section: ModelSection | undefined, key: string, parent: ModelRef): ModelChoice | null {
+    const defaultKey = 'agents.defaults.subagents.model';
+    const openClaw = this.optional(this.file.agents?.defaults?.subagents?.model, defaultKey, parent);
+    const hermes = this.delegationModel(parent);
+    this.source.agreed({ [defaultKey]: openClaw?.[0], 'delegation.model': hermes });
+    return this.optional(section, key, parent) ?? openClaw ?? (hermes ? [hermes] : null);
+  }
+
+  forReview(parent: ModelRef): ModelChoice | null {
+    const section = this.file.auxiliary?.review ?? {};
+    const model = endpointModel({ key: 'auxiliary.review', section, parent }, this.catalog, this.source);
+    return model ? [model] : null;
+  }
+
+  private defaultChoice(): ModelChoice | null {
+    const key = 'agents.defaults.model';
+    const section = this.file.agents?.defaults?.model;
+    const hermes = this.hermesModel();
+    const home = hermes?.provider ?? this.providerWithKey();
+    const openClaw = section?.primary === undefined ? undefined : this.required(section.primary, key, home);
+    this.source.agreed({ [key]: openClaw && modelName(openClaw), 'model.default': hermes && modelName(hermes) });
+    const fromFile = hermes ?? openClaw;
+    if (fromFile && this.env.OFFSHOOT_MODEL) this.source.warn('OFFSHOOT_MODEL', 'is not used: the file sets a model');
+    const primary = fromFile ?? this.environmentModel();
+    return primary ? this.withFallbacks(primary, section?.fallbacks, key) : null;
+  }
+
+  private hermesModel(): ModelRef | undefined {
+    const block = this.file.model ?? {};
+    const name = this.source.agreed({ 'model.default': block.default, 'model.model': block.model });
+    const declared = name === undefined ? undefined : this.reachable(name);
+    const provider = declared?.provider ?? this.providerWithKey() ?? 'openrouter';
+    const parent = { provider, id: this.env.OFFSHOOT_MODEL };
+    const section = { ...block, model: name };
+    const model = endpointModel({ key: 'model', section, parent }, this.catalog, this.source);
+    const own = model && this.catalog.providers.get(model.provider);
+    if (!model || !own) return model;
+    // Children that name only a model go to this provider, and must speak to it in the same way.
+    Object.assign(own, { api: model.api, headers: { ...own.headers, ...block.default_headers } });
+    return {
+      ...model,
+      contextWindow: block.context_length ?? model.contextWindow,
+      maxTokens: block.max_tokens ?? model.maxTokens,
+    };
+  }
+
+  private environmentModel(): ModelRef | undefined {
+    const provider = this.providerWithKey();
+    const name = this.env.OFFSHOOT_MODEL;
+    if (name === undefined) return provider ? this.catalog.on(provider, STARTER_MODELS.get(provider) ?? '') : undefined;
+    const model = this.reachable(name) ?? (provider ? this.catalog.on(provider, name) : this.catalog.find(name));
+    if (model) return model;
+    throw new ConfigError(null, [
+      `OFFSHOOT_MODEL: no provider has "${name}"; write provider/id, or set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENROUTER_API_KEY`,
+    ]);
+  }
+
+  /** `anthropic/…` means Anthropic only when there is a key for it: it is also how OpenRouter names models. */
+  private reachable(name: string): ModelRef | undefined {
+    const model = this.catalog.find(name);
+    const provider = model && this.catalog.providers.get(model.provider);
+    return provider?.keyVariable && provider.keys.length === 0 ? undefined : model;
+  }
+
+  private providerWithKey(): string | undefined {
+    const withKey = [...STARTER_MODELS.keys()].find((name) => this.catalog.providers.get(name)?.keys.length);
+    return withKey ?? (this.env.OPENAI_BASE_URL && this.env.OFFSHOOT_MODEL ? 'openai' : undefined);
+  }
+
+  private delegationModel(parent: ModelRef): ModelRef | undefined {
+    const name = modelName(parent);
+    if (!this.delegated.has(name)) {
+      const section = this.file.delegation ?? {};
+      this.delegated.set(name, endpointModel({ key: 'delegation', section, parent }, this.catalog, this.source));
+    }
+    return this.delegated.get(name);
+  }
+
+  private required(name: string, key: string, home: string | undefined): ModelRef {
+    const hint = `write provider/id, with a provider from models.providers or one of: ${[...this.catalog.providers.keys()].join(', ')}`;
+    return this.catalog.find(name, home) ?? this.source.fail(key, `no provider has "${name}"; ${hint}`);
+  }
+
+  private optional(section: ModelSection | undefined, key: string, parent: ModelRef): ModelChoice | null {
+    if (section === undefined) return null;
+    const [primary] = section.primary === undefined ? [parent] : this.known([section.primary], key, parent.provider);
+    return primary ? this.withFallbacks(primary, section.fallbacks, key) : null;
+  }
+
+  private withFallbacks(primary: ModelRef, names: readonly string[] | undefined, key: string): ModelChoice {
+    return [primary, ...this.known(names ?? [], `${key}.fallbacks`, primary.provider)];
+  }
+
+  private known(names: readonly string[], key: string, home: string): ModelRef[] {
+    return names.flatMap((name) => {
+      const model = this.catalog.find(name, home);
+      if (!model) this.source.warn(key, `no provider has "${name}", so it is skipped`);
+      return model ?? [];
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import {
+  amount,
+  closed,
+  count,
+  flag,
+  fromText,
+  identifier,
+  listOf,
+  milliseconds,
+  numeric,
+  oneOf,
+  scalar,
+  seconds,
+  shared,
+  text,
+  thinking,
+} from './fields.js';
+import { agentTools } from './tools.js';
+
+const model = fromText((primary) => ({ primary }), closed({ primary: text, fallbacks: listOf(text) }, ['timeoutMs']));
+export type ModelSection = z.output<typeof model>;
+
+const perAgentSubagents = {
+  model,
+  thinking,
+  allowAgents: listOf(scalar),
+  requireAgentId: flag,
+  delegationMode: oneOf('suggest', 'prefer'),
+};
+
+const subagents = closed({
+  ...perAgentSubagents,
+  maxConcurrent: count,
+  maxChildrenPerAgent: numeric(z.int().min(1).max(20)),
+  maxBatchSize: count,
+  maxSpawnDepth: numeric(z.int().min(1).max(5)),
+  maxQueued: count,
+  maxIterations: count,
+  orchestratorEnabled: flag,
+  runTimeoutSeconds: amount,
+  archiveAfterMinutes: amount,
+  announceTimeoutMs: milliseconds,
+  announceRetry: closed({ attempts: count, baseDelayMs: milliseconds, maxDelayMs: milliseconds }),
+  stall: closed({ idleSeconds: seconds, toolSeconds: seconds, graceSeconds: seconds }),
+  recovery: closed({
+    mode: oneOf('resume', 'unknown'),
+    maxAttempts: numeric(z.int().min(0)),
+    staleAfterMinutes: numeric(z.number().positive()),
+  }),
+  budget: closed({ tokens: count, costUsd: numeric(z.number().positive()), runs: count }),
+  worktreeIsolation: flag,
+  surfaceProcessNotices: flag,
+  toolCallTimeoutSeconds: numeric(z.number().positive()),
+  approvalTimeoutSeconds: numeric(z.number().positive()),
+});
+
+const sandbox = closed(
+  {
+    mode: oneOf('off', 'non-main', 'all'),
+    backend: oneOf('bubblewrap', 'ssh', 'docker', 'openshell'),
+    network: flag,
+    workspaceAccess: oneOf('none', 'ro', 'rw'),
+    docker: z.unknown(),
+  },
+  ['scope', 'perSession', 'sessionToolsVisibility', 'workspaceRoot', 'ssh', 'browser', 'prune'],
+);
+
+const inheritable = {
+  model,
+  thinkingDefault: thinking,
+  workspace: text,
+  sandbox,
+  approvals: closed({ mode: oneOf('deny', 'approve', 'ask') }),
+};
+
+const agent = shared({
+  ...inheritable,
+  default: flag,
+  name: scalar,
+  agentDir: text,
+  subagents: closed(perAgentSubagents),
+  tools: agentTools,
+  runtime: shared({ type: oneOf('embedded', 'acp'), acp: shared({ agent: text }) }),
+}).extend({ id: identifier });
+export type AgentSection = z.output<typeof agent>;
+
+export const agents = shared({
+  defaults: shared({ ...inheritable, subagents, models: z.record(z.string(), shared({ alias: text })) }),
+  list: z.array(agent),
+});

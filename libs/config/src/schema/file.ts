@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { agents } from './agents.js';
+import { flag, shared } from './fields.js';
+import { hermesKeys } from './hermes.js';
+import { models } from './models.js';
+import { acp, auth, channels, cluster, mcpServers, session } from './service.js';
+import { approvals, tools } from './tools.js';
+
+/** Both dialects, as written: defaults and meaning are the resolvers' job. */
+export const fileSchema = shared({
+  $schema: z.unknown(),
+  env: z.unknown(),
+  agents,
+  models,
+  tools,
+  session,
+  channels,
+  auth,
+  cluster,
+  approvals,
+  acp,
+  liveLogs: flag,
+  mcp: shared({ servers: mcpServers }),
+  mcp_servers: mcpServers,
+  ...hermesKeys,
+});
+export type FileConfig = z.output<typeof fileSchema>;

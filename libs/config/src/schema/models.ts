@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { isRecord } from '../tree.js';
+import {
+  amount,
+  closed,
+  count,
+  httpUrl,
+  keeping,
+  listOf,
+  oneOf,
+  orBlank,
+  scalar,
+  seconds,
+  secret,
+  shared,
+  text,
+  textMap,
+} from './fields.js';
+
+/** Wire formats that OpenClaw speaks and Offshoot does not. A provider with one is unused, not wrong. */
+const FOREIGN_APIS: readonly unknown[] = [
+  'openai-chatgpt-responses',
+  'openai-codex-responses',
+  'azure-openai-responses',
+  'google-generative-ai',
+  'google-vertex',
+  'github-copilot',
+  'bedrock-converse-stream',
+];
+
+const limits = {
+  api: oneOf('openai-completions', 'openai-responses', 'anthropic-messages', 'ollama'),
+  contextWindow: count,
+  maxTokens: count,
+};
+
+const cost = closed({ input: amount, output: amount, cacheRead: amount, cacheWrite: amount }, ['tieredPricing']).refine(
+  (prices) => prices.input !== undefined && prices.output !== undefined,
+  'needs both input and output',
+);
+
+const model = shared({ ...limits, cost }).extend({ id: scalar.pipe(text) });
+export type ModelEntry = z.output<typeof model>;
+
+const provider = shared({
+  ...limits,
+  baseUrl: httpUrl,
+  apiKey: orBlank(listOf(secret)),
+  headers: textMap,
+  timeoutSeconds: seconds,
+  models: z.array(model),
+});
+export type ProviderSection = z.output<typeof provider>;
+
+export const providerName = z.string().regex(/^[^\s/]+$/, 'must be a name without "/" or spaces');
+
+export const models = shared({
+  providers: keeping(
+    (_, value) => !(isRecord(value) && FOREIGN_APIS.includes(value.api)),
+    z.record(providerName, provider),
+  ),
+});

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { isRecord } from '../tree.js';
+import {
+  amount,
+  closed,
+  count,
+  flag,
+  httpUrl,
+  identifier,
+  keeping,
+  listOf,
+  oneOf,
+  scalar,
+  seconds,
+  secret,
+  shared,
+  text,
+  textMap,
+  toolNames,
+} from './fields.js';
+import { toolFilter } from './tools.js';
+
+export const bearerKey = secret.regex(/^\S*$/, 'must have no spaces');
+
+const apiKey = z.strictObject({
+  key: bearerKey,
+  name: text,
+  tenant: identifier.default('default'),
+  role: oneOf('client', 'auditor', 'admin').default('client'),
+  agents: listOf(identifier).optional(),
+});
+
+export const auth = closed({ keys: z.array(apiKey), order: z.record(z.string(), listOf(text)) }, [
+  'profiles',
+  'cooldowns',
+]);
+
+export const cluster = closed({
+  leaseSeconds: seconds,
+  sweepSeconds: seconds,
+  drainSeconds: amount,
+  workerConcurrency: count,
+});
+
+const threadBindings = closed({ enabled: flag, spawnSessions: flag, idleHours: amount, maxAgeHours: amount }, [
+  'defaultSpawnContext',
+]);
+
+export const session = shared({ threadBindings });
+
+const channel = z.strictObject({
+  type: oneOf('http'),
+  url: httpUrl,
+  secret: text.refine(
+    (value) => /^whsec_./.test(value) && z.base64().safeParse(value.slice('whsec_'.length)).success,
+    'must be "whsec_" and base64: use "whsec_$(openssl rand -base64 32)"',
+  ),
+  tools: toolFilter.optional(),
+  threadBindings: threadBindings.optional(),
+});
+
+/** OpenClaw's channels are known by their name and have no `type`. One of ours that forgot it has a `url` and a `secret`. */
+export const channels = keeping(
+  (_, value) => isRecord(value) && ('type' in value || ('url' in value && 'secret' in value)),
+  z.record(z.string(), channel),
+);
+
+const command = { command: text, args: z.array(scalar), env: textMap };
+
+export const acp = closed(
+  {
+    enabled: flag,
+    allowedAgents: listOf(text),
+    agents: z.record(identifier, closed(command)),
+  },
+  ['backend', 'defaultAgent', 'dispatch', 'fallbacks', 'maxConcurrentSessions', 'runtime', 'stream'],
+);
+
+const mcpToolFilter = shared({ include: toolNames, exclude: toolNames });
+
+const mcpServer = shared({
+  ...command,
+  enabled: flag,
+  cwd: text,
+  url: httpUrl,
+  headers: textMap,
+  timeoutSeconds: seconds,
+  timeout: seconds,
+  toolFilter: mcpToolFilter,
+  tools: mcpToolFilter,
+});
+export type McpServerSection = z.output<typeof mcpServer>;
+
+export const mcpServers = keeping(
+  (_, value) => !(isRecord(value) && flag.safeParse(value.enabled).data === false),
+  z.record(
+    z.string().regex(/^(?!.*__)[\w-]{0,39}[A-Za-z0-9]$/, 'must be at most 40 letters, digits, "-" and single "_"'),
+    mcpServer,
+  ),
+);

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { closed, flag, listOf, oneOf, port, seconds, shared, text, toolNames } from './fields.js';
+
+const filter = { allow: toolNames, deny: toolNames };
+const profile = oneOf('minimal', 'messaging', 'coding', 'full');
+
+export const toolFilter = closed(filter, ['alsoAllow']);
+
+const execPolicy = {
+  security: oneOf('deny', 'allowlist', 'full'),
+  ask: oneOf('off', 'on-miss', 'always'),
+  host: oneOf('auto', 'sandbox', 'gateway', 'node'),
+};
+
+const scope = {
+  ...filter,
+  profile,
+  alsoAllow: toolNames,
+  byProvider: z.record(z.string(), closed({ ...filter, profile }, ['alsoAllow'])),
+  toolsBySender: z.record(z.string(), shared(filter)),
+  sandbox: closed({ tools: toolFilter }),
+  exec: shared(execPolicy),
+};
+
+export const agentTools = shared(scope);
+export type ToolScopeSection = z.output<typeof agentTools>;
+
+export const sshTarget = text.regex(/^[^-\s]\S*$/, 'must be host or user@host');
+
+export const tools = shared({
+  ...scope,
+  subagents: closed({ tools: toolFilter }),
+  fs: closed({ roots: listOf(text) }, ['workspaceOnly']),
+  web: shared({ fetch: shared({ enabled: flag, allowPrivateNetwork: flag }) }),
+  exec: shared({
+    ...execPolicy,
+    backend: oneOf('local', 'ssh'),
+    unsandboxed: flag,
+    timeoutSeconds: seconds,
+    timeoutSec: seconds,
+    passEnv: listOf(text),
+    ssh: z.strictObject({
+      target: sshTarget,
+      port: port.optional(),
+      identityFile: text.optional(),
+      knownHostsFile: text.optional(),
+    }),
+  }),
+});
+
+/** The last three modes are Hermes's. */
+export const approvals = closed(
+  { mode: oneOf('deny', 'approve', 'ask', 'manual', 'smart', 'off'), require: listOf(text), deny: listOf(text) },
+  [
+    'exec',
+    'plugin',
+    'timeout',
+    'cron_mode',
+    'single_query_mode',
+    'unattended_mode',
+    'smart_policy',
+    'denial_breaker_threshold',
+    'mcp_reload_confirm',
+    'destructive_slash_confirm',
+  ],
+);
