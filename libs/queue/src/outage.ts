@@ -1,0 +1,24 @@
+export type OnError = (error: unknown) => void;
+
+/** How long to wait before trying a backend again. */
+export const RETRY_MS = 250;
+export const CONNECT_TIMEOUT_MS = 5000;
+
+const QUIET_MS = 30_000;
+const MOST_PER_PERIOD = 20;
+
+/** An outage fails every connection several times a second. Reports each cause once in a while instead. */
+export function withoutRepeats(onError: OnError): OnError {
+  const reported = new Set<string>();
+  let since = 0;
+  return (error) => {
+    if (Date.now() - since > QUIET_MS) {
+      reported.clear();
+      since = Date.now();
+    }
+    const cause = String(error);
+    if (reported.has(cause) || reported.size >= MOST_PER_PERIOD) return;
+    reported.add(cause);
+    onError(error);
+  };
+}

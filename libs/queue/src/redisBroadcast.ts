@@ -1,0 +1,23 @@
+import type { Broadcast } from './broadcast.js';
+import type { OnError } from './outage.js';
+import { redisClient } from './redisClient.js';
+
+export function redisBroadcast(url: string, hear: (message: string) => void, onError: OnError): Broadcast {
+  const publisher = redisClient(url, 'fail', onError);
+  const subscriber = redisClient(url, 'fail', onError);
+  // Channels ignore the database number, which is what keeps two deployments on one Redis apart.
+  const channel = `offshoot:signals:${publisher.options.db ?? 0}`;
+  subscriber.on('message', (_channel: string, message: string) => hear(message));
+  // ioredis renews only a subscription that once succeeded.
+  subscriber.on('ready', () => void subscriber.subscribe(channel).catch(onError));
+  return {
+    maxBytes: 1024 * 1024,
+    listening: subscriber.subscribe(channel),
+    send: (messages) => Promise.all(messages.map((message) => publisher.publish(channel, message))),
+    close() {
+      publisher.disconnect();
+      subscriber.disconnect();
+      return Promise.resolve();
+    },
+  };
+}
