@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { createChannels } from '#channels/createChannels';
+import { freePort } from '#test/processes';
+import { until } from '#test/until';
+import { startWebhookSink } from '#test/webhookSink';
+
+const route = { channel: 'hook', to: 'ops' };
+const message = { id: 'msg_1', type: 'reply', sessionKey: 'agent:main:main', route, data: { text: 'né 語' } } as const;
+const never = new AbortController().signal;
+const channelTo = (url: string, secret = 'whsec_c2VjcmV0') =>
+  createChannels(new Map([['hook', { type: 'http', url, secret }]])).get('hook')!;
+
+async function receiver(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return channelTo(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+}
+
+test('signs every attempt under the same id, and only 2xx is success', async () => {
+  const sink = await startWebhookSink((nth) => (nth === 0 ? 503 : 204));
+  onTestFinished(() => sink.close());
+  const channel = channelTo(sink.url, sink.secret);
+  await expect(channel.deliver(message, never)).rejects.toThrow('answered 503');
+  await channel.deliver(message, never);
+  const { id, ...body } = message;
+  expect(sink.received).toEqual(Array(2).fill(expect.objectContaining({ id, body, verified: true })));
+});
+
+test('follows no redirect', async () => {
+  const paths: unknown[] = [];
+  const channel = await receiver((request, response) => {
+    paths.push(request.url);
+    response.writeHead(307, { location: '/elsewhere' }).end();
+  });
+  await expect(channel.deliver(message, never)).rejects.toThrow('redirects are not followed');
+  expect(paths).toEqual(['/']);
+});
+
+test('hangs up on a body that does not end', async () => {
+  let closed = false;
+  const channel = await receiver((_request, response) =>
+    response.on('close', () => (closed = true)).write('and so on'),
+  );
+  await channel.deliver(message, never);
+  await until('the connection to close', () => closed);
+});
+
+test('gives up when told to', async () => {
+  const patience = new AbortController();
+  const channel = await receiver(() => patience.abort());
+  await expect(channel.deliver(message, patience.signal)).rejects.toThrow('did not answer in time');
+});
+
+test('names the cause without quoting the URL', async () => {
+  const channel = channelTo(`http://user:hunter2@127.0.0.1:${await freePort()}/token`);
+  await expect(channel.deliver(message, never)).rejects.toThrow(/^The receiver could not be reached \(ECONNREFUSED\)$/);
+});
+
+test('makes up a new id for each thread', async () => {
+  const channel = await receiver(() => {});
+  expect(await channel.openThread!(route, 'same')).not.toBe(await channel.openThread!(route, 'same'));
+});
