@@ -1,0 +1,38 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Files } from '../files/files.js';
+import type { ToolboxOptions } from '../tool.js';
+
+/** Starts bash on a script. Its three standard streams are all that a backend has to carry. */
+export type StartShell = (script: string) => ChildProcessWithoutNullStreams;
+
+/** One run's view of a backend. */
+export interface Place {
+  startShell: StartShell;
+  files: Files;
+  /** Variables for commands that the backend's shell does not get by itself. */
+  variables?: Readonly<Record<string, string>>;
+  /** Frees what the run used, once its processes have ended. */
+  leave?(): Promise<void>;
+}
+
+export interface Backend {
+  /** Why it cannot be used here, or `null`. */
+  problem(): Promise<string | null>;
+  ensureFolder(folder: string, create: boolean): Promise<boolean>;
+  /** Does no I/O. */
+  enter(options: Pick<ToolboxOptions, 'folder' | 'writable' | 'network'>): Place;
+}
+
+/** Without --norc, bash takes Node's pipes, which are sockets, for a remote login and reads ~/.bashrc. */
+export const BASH = ['bash', '--norc', '-c'] as const;
+
+/** In a session of its own, so that Ctrl-C on the server lets a command finish, and no command can reach its terminal. */
+export function startDetached(
+  [program, ...args]: readonly [string, ...string[]],
+  env: Record<string, string>,
+): ChildProcessWithoutNullStreams {
+  const child = spawn(program, args, { env, cwd: '/', detached: true });
+  // A process that ends without reading its input is reported by how it ended.
+  child.stdin.on('error', () => undefined);
+  return child;
+}

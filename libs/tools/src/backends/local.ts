@@ -1,0 +1,22 @@
+import { mkdir } from 'node:fs/promises';
+import { isFolder } from '../files/confine.js';
+import { LocalFiles } from '../files/localFiles.js';
+import { safeEnvironment } from '../terminal/environment.js';
+import { BASH, startDetached, type Backend, type StartShell } from './backend.js';
+
+/** The worker's own machine, with the worker's own rights. */
+export function localBackend(passEnv: readonly string[]): Backend {
+  const startShell: StartShell = (script) => startDetached([...BASH, script], safeEnvironment(passEnv));
+  return {
+    // A machine without bash can still run children that use no commands.
+    problem: () => Promise.resolve(null),
+    ensureFolder: ensureLocalFolder,
+    enter: ({ folder }) => ({ startShell, files: new LocalFiles(folder) }),
+  };
+}
+
+export async function ensureLocalFolder(folder: string, create: boolean): Promise<boolean> {
+  if (await isFolder(folder)) return true;
+  if (create) await mkdir(folder, { recursive: true });
+  return create;
+}

@@ -1,0 +1,53 @@
+import type { SshConfig } from '#config/config';
+import { ShellFiles } from '../files/shellFiles.js';
+import { pickEnvironment, safeEnvironment } from '../terminal/environment.js';
+import { quote } from '../terminal/quote.js';
+import { BASH, startDetached, type Backend, type StartShell } from './backend.js';
+import { runBriefly } from './runBriefly.js';
+
+const OPTIONS = [
+  'BatchMode=yes',
+  'StrictHostKeyChecking=yes',
+  'ForwardAgent=no',
+  'ForwardX11=no',
+  'ClearAllForwardings=yes',
+  'ConnectTimeout=20',
+  'ServerAliveInterval=15',
+  'LogLevel=ERROR',
+];
+
+/** Another machine, through the OpenSSH client: one connection for each command. */
+export function sshBackend(config: SshConfig | null, passEnv: readonly string[]): Backend {
+  const startShell: StartShell = (script) => {
+    if (!config) throw new Error('tools.exec.ssh is not set');
+    const command = `exec ${BASH.join(' ')} ${quote(script)}`;
+    return startDetached(['ssh', ...sshArguments(config), command], safeEnvironment(['SSH_AUTH_SOCK']));
+  };
+
+  return {
+    async problem() {
+      const { ok, complaint } = await runBriefly(startShell, 'realpath -m /');
+      return ok ? null : `The ssh backend cannot run commands: ${complaint}`;
+    },
+    async ensureFolder(folder, create) {
+      const path = quote(folder);
+      const script = create ? `mkdir -p -- ${path} && printf yes` : `if [ -d ${path} ]; then printf yes; fi`;
+      const { ok, output, complaint } = await runBriefly(startShell, script);
+      // A machine that does not answer has not lost the folder.
+      if (!ok) throw new Error(`The ssh backend cannot reach ${folder}: ${complaint}`);
+      return output.toString() === 'yes';
+    },
+    enter: ({ folder }) => ({
+      startShell,
+      files: new ShellFiles(startShell, folder),
+      variables: pickEnvironment(passEnv),
+    }),
+  };
+}
+
+function sshArguments({ target, port, identityFile, knownHostsFile }: SshConfig): string[] {
+  const options = [...OPTIONS];
+  if (identityFile) options.push('IdentitiesOnly=yes', `IdentityFile=${JSON.stringify(identityFile)}`);
+  if (knownHostsFile) options.push(`UserKnownHostsFile=${JSON.stringify(knownHostsFile)}`);
+  return ['-T', '-p', String(port), ...options.flatMap((option) => ['-o', option]), '--', target];
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import type { ToolsConfig } from '#config/config';
+import type { ToolDefinition } from '#domain/model';
+import type { Place } from './backends/backend.js';
+import type { Terminal } from './terminal/terminal.js';
+import type { Toolbox, ToolboxOptions, ToolCallOptions, ToolResult } from './tool.js';
+
+/** What the tools of one run work with. */
+export interface RunContext {
+  readonly options: ToolboxOptions;
+  readonly config: ToolsConfig;
+  readonly place: Place;
+  readonly terminal: Terminal;
+  readonly toolbox: Toolbox;
+  /** Runs one change of files at a time, so that calls made side by side lose nothing. */
+  inTurn<T>(change: () => Promise<T>): Promise<T>;
+}
+
+interface ToolSpec<Input extends z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  /** Whether a call may be run again after a crash. */
+  readOnly: boolean;
+  /** The shell command that the guard must see before the call. */
+  command?: (input: z.output<Input>) => string;
+  /** What it throws becomes an error result. */
+  run: (input: z.output<Input>, context: RunContext, call: ToolCallOptions) => Promise<ToolResult>;
+}
+
+export interface BuiltinTool {
+  name: string;
+  readOnly: boolean;
+  definition(): ToolDefinition;
+  commandOf(input: unknown): string | undefined;
+  run(input: unknown, context: RunContext, call: ToolCallOptions): Promise<ToolResult>;
+}
+
+export function defineTool<Input extends z.ZodObject>(spec: ToolSpec<Input>): BuiltinTool {
+  const { name, description, readOnly } = spec;
+  const optional = Object.keys(spec.input.shape).filter((key) => z.safeParse(spec.input.shape[key], undefined).success);
+  const parse = (input: unknown): z.ZodSafeParseResult<z.output<Input>> =>
+    spec.input.safeParse(withoutBlanks(input, optional));
+
+  return {
+    name,
+    readOnly,
+    definition() {
+      const inputSchema = z.toJSONSchema(spec.input, { io: 'input' });
+      delete inputSchema.$schema;
+      return { name, description, inputSchema };
+    },
+    commandOf(input) {
+      if (!spec.command) return undefined;
+      const parsed = parse(input);
+      return parsed.success ? spec.command(parsed.data) : undefined;
+    },
+    async run(input, context, call) {
+      const parsed = parse(input);
+      if (!parsed.success) throw new Error(`Invalid arguments for ${name}:\n${z.prettifyError(parsed.error)}`);
+      return spec.run(parsed.data, context, call);
+    },
+  };
+}
+
+/** Models fill the fields that they do not need with `null` or `""`. */
+function withoutBlanks(input: unknown, optional: readonly string[]): unknown {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
+  const fields: Record<string, unknown> = { ...input };
+  for (const key of optional) {
+    if (fields[key] === null || fields[key] === '') fields[key] = undefined;
+  }
+  return fields;
+}
+
+/** Text that can be handed to the operating system, which ends strings at U+0000. */
+export const systemText = (maxLength: number): z.ZodString =>
+  z
+    .string()
+    .min(1)
+    .max(maxLength)
+    .refine((text) => !text.includes('\0'), 'Must not contain U+0000');
+
+export const filePath = systemText(4096).describe('Relative to your working folder, or absolute and inside it.');

@@ -1,0 +1,35 @@
+/** The files of one run's folder. Every path may be relative to it; one that leads out of it is refused. */
+export interface Files {
+  read(path: string, signal: AbortSignal): Promise<Buffer>;
+  /** Replaces the file in one step, making its folders. Returns its real path, relative to the run's folder. */
+  write(path: string, content: Buffer, signal: AbortSignal): Promise<string>;
+  /** The real path of an existing file or folder, relative to the run's folder. */
+  locate(path: string, signal: AbortSignal): Promise<string>;
+}
+
+export const MAX_FILE_BYTES = 10 * 1024 * 1024;
+
+const PROBLEMS = {
+  outside: 'is outside your working folder, or a link that leads out of it.',
+  missing: 'does not exist.',
+  folder: 'is a folder. List it with search_files.',
+  special: 'is not a regular file (it is a pipe, socket or device).',
+  large: 'is larger than 10 MiB, the limit of the file tools. Use a command such as head, tail, sed or grep.',
+  binary: 'is a binary file, or text in an encoding such as UTF-16. The file tools handle UTF-8 text only.',
+};
+
+export type FileProblem = keyof typeof PROBLEMS;
+
+export function isFileProblem(name: string): name is FileProblem {
+  return Object.hasOwn(PROBLEMS, name);
+}
+
+export function fileError(path: string, problem: FileProblem): Error {
+  return new Error(`${JSON.stringify(path)} ${PROBLEMS[problem]}`);
+}
+
+export async function readText(files: Files, path: string, signal: AbortSignal): Promise<Buffer> {
+  const bytes = await files.read(path, signal);
+  if (bytes.includes(0)) throw fileError(path, 'binary');
+  return bytes;
+}

@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import fs, { type Stats } from 'node:fs';
+import { access, chmod, chown, mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { confine, isMissing } from './confine.js';
+import { fileError, MAX_FILE_BYTES, type Files } from './files.js';
+
+// Plain descriptors cost less CPU than FileHandle objects, and reading is what runs do most.
+const open = promisify(fs.open);
+const fstat = promisify(fs.fstat);
+const read = promisify(fs.read);
+const close = promisify(fs.close);
+
+/** Without O_NONBLOCK, opening a FIFO would hold one of Node's four I/O threads for ever. */
+const READ_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW;
+
+export class LocalFiles implements Files {
+  constructor(private readonly folder: string) {}
+
+  async read(path: string): Promise<Buffer> {
+    const { real } = await confine(path, this.folder);
+    const descriptor = await open(real, READ_FLAGS).catch((error: unknown) => {
+      throw isMissing(error) ? fileError(path, 'missing') : error;
+    });
+    try {
+      const stats = await fstat(descriptor);
+      requireRegular(path, stats);
+      if (stats.size > MAX_FILE_BYTES) throw fileError(path, 'large');
+      const buffer = Buffer.allocUnsafe(stats.size);
+      let filled = 0;
+      while (filled < buffer.length) {
+        const { bytesRead } = await read(descriptor, buffer, filled, buffer.length - filled, filled);
+        if (bytesRead === 0) break;
+        filled += bytesRead;
+      }
+      return buffer.subarray(0, filled);
+    } finally {
+      await close(descriptor);
+    }
+  }
+
+  async write(path: string, content: Buffer): Promise<string> {
+    const { real, name } = await confine(path, this.folder);
+    const old = await statIfPresent(real);
+    if (old) {
+      requireRegular(path, old);
+      await access(real, fs.constants.W_OK);
+    } else {
+      await mkdir(dirname(real), { recursive: true });
+    }
+    const draft = join(dirname(real), `.offshoot-${randomUUID()}`);
+    try {
+      await writeFile(draft, content, { flag: 'wx', mode: old?.mode });
+      if (old && process.getuid?.() === 0) await chown(draft, old.uid, old.gid);
+      if (old) await chmod(draft, old.mode);
+      await rename(draft, real);
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+    return name();
+  }
+
+  async locate(path: string): Promise<string> {
+    const { real, name } = await confine(path, this.folder);
+    if (!(await statIfPresent(real))) throw fileError(path, 'missing');
+    return name();
+  }
+}
+
+function requireRegular(path: string, stats: Stats): void {
+  if (!stats.isFile()) throw fileError(path, stats.isDirectory() ? 'folder' : 'special');
+}
+
+async function statIfPresent(path: string): Promise<Stats | null> {
+  try {
+    return await stat(path);
+  } catch (error) {
+    if (isMissing(error)) return null;
+    throw error;
+  }
+}

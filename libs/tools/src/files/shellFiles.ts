@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import type { StartShell } from '../backends/backend.js';
+import { runBriefly } from '../backends/runBriefly.js';
+import { quote } from '../terminal/quote.js';
+import { fileError, isFileProblem, MAX_FILE_BYTES, type Files } from './files.js';
+
+const REGULAR = `[ -d "$real" ] && refuse folder; [ -f "$real" ] || refuse special`;
+const PRESENT = `[ -e "$real" ] || refuse missing`;
+
+/**
+ * Files reached through a backend's shell: on another machine, or inside a sandbox, where a link swapped in after the
+ * check still leads to nothing of the host's.
+ */
+export class ShellFiles implements Files {
+  constructor(
+    private readonly startShell: StartShell,
+    private readonly folder: string,
+  ) {}
+
+  async read(path: string, signal: AbortSignal): Promise<Buffer> {
+    const script = `${PRESENT}; ${REGULAR}; head -c ${MAX_FILE_BYTES + 1} -- "$real"`;
+    const bytes = await this.run(path, script, signal);
+    if (bytes.length > MAX_FILE_BYTES) throw fileError(path, 'large');
+    return bytes;
+  }
+
+  async write(path: string, content: Buffer, signal: AbortSignal): Promise<string> {
+    // The length shows whether all the content arrived: a cut connection looks like the end of the input.
+    const script = `
+      draft="\${real%/*}/.offshoot-${randomUUID()}"
+      trap 'rm -f -- "$draft"' EXIT
+      if [ -e "$real" ]; then ${REGULAR}; cp -p -- "$real" "$draft"; else mkdir -p -- "\${real%/*}/"; fi &&
+        cat > "$draft" && [ "$(wc -c < "$draft")" -eq ${content.length} ] &&
+        mv -f -- "$draft" "$real" && printf %s "$name"`;
+    return (await this.run(path, script, signal, content)).toString();
+  }
+
+  async locate(path: string, signal: AbortSignal): Promise<string> {
+    return (await this.run(path, `${PRESENT}; printf %s "$name"`, signal)).toString();
+  }
+
+  /** Runs `script` with `$real` and `$name` set, once the path has proved to be inside the folder. */
+  private async run(path: string, script: string, signal: AbortSignal, input?: Buffer): Promise<Buffer> {
+    const confined = `
+      refuse() { printf '\\n%s' "$1" >&2; exit 1; }
+      cd -P -- ${quote(this.folder)} && real=$(realpath -m -- ${quote(path)}) || exit
+      case "$real" in
+        "$PWD") name=. ;;
+        "\${PWD%/}"/*) name=\${real#"\${PWD%/}"/} ;;
+        *) refuse outside ;;
+      esac
+      ${script}`;
+    const { ok, output, complaint } = await runBriefly(this.startShell, confined, { signal, input });
+    if (ok) return output;
+    const lastLine = complaint.slice(complaint.lastIndexOf('\n') + 1);
+    throw isFileProblem(lastLine) ? fileError(path, lastLine) : new Error(`${JSON.stringify(path)}: ${complaint}`);
+  }
+}

@@ -1,0 +1,66 @@
+import type { ToolsConfig } from '#config/config';
+import type { Place } from './backends/backend.js';
+import { builtinTools } from './builtinTools.js';
+import type { Catalog, McpSession } from './catalog.js';
+import type { RunContext } from './defineTool.js';
+import { screenCommand } from './guard/screenCommand.js';
+import type { Redactor } from './redact.js';
+import { Terminal } from './terminal/terminal.js';
+import type { Toolbox, ToolboxOptions, ToolCallOptions, ToolResult, ToolVerdict } from './tool.js';
+
+interface Shared {
+  config: ToolsConfig;
+  catalog: Catalog;
+  redact: Redactor;
+}
+
+export class RunToolbox implements Toolbox {
+  private readonly context: RunContext;
+  private mcp: McpSession | undefined;
+  private lastChange: Promise<unknown> | undefined;
+  private closed = false;
+
+  constructor(
+    options: ToolboxOptions,
+    place: Place,
+    private readonly shared: Shared,
+  ) {
+    const terminal = new Terminal(place, options, shared.redact);
+    const inTurn = <T>(change: () => Promise<T>): Promise<T> =>
+      (this.lastChange = this.lastChange?.then(change, change) ?? change());
+    this.context = { options, config: shared.config, place, terminal, toolbox: this, inTurn };
+  }
+
+  isReadOnly(name: string): boolean {
+    return this.shared.catalog.isReadOnly(name);
+  }
+
+  async screen(name: string, input: unknown): Promise<ToolVerdict> {
+    const command = builtinTools.get(name)?.commandOf(input);
+    return command === undefined ? { kind: 'allowed' } : screenCommand(command, this.shared.config.approvals);
+  }
+
+  async call(name: string, input: unknown, options: ToolCallOptions): Promise<ToolResult> {
+    let result: ToolResult;
+    try {
+      result = await this.dispatch(name, input, options);
+    } catch (error) {
+      result = { text: error instanceof Error ? error.message : String(error), isError: true };
+    }
+    return { ...result, text: this.shared.redact(result.text) };
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([this.context.terminal.close(), this.mcp?.close()]);
+    await this.context.place.leave?.();
+  }
+
+  private dispatch(name: string, input: unknown, options: ToolCallOptions): Promise<ToolResult> {
+    if (this.closed || options.signal.aborted) throw new Error(`${name} was not run: the run is stopping.`);
+    const builtin = builtinTools.get(name);
+    if (builtin) return builtin.run(input, this.context, options);
+    this.mcp ??= this.shared.catalog.openMcp();
+    return this.mcp.call(name, input, options);
+  }
+}

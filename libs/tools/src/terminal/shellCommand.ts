@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import type { StartShell } from '../backends/backend.js';
+import { BoundedOutput } from './boundedOutput.js';
+import { describeOutcome, Job, type Outcome } from './job.js';
+
+const LABEL_CHARS = 200;
+
+/** A command that a run started, with its output so far. */
+export class ShellCommand {
+  /** Random, so that an id from before a move to another worker names nothing here. */
+  readonly id = `proc_${randomBytes(4).toString('hex')}`;
+  readonly label: string;
+  readonly job: Job;
+  readonly log = new BoundedOutput();
+  readonly listeners = new Set<(text: string) => void>();
+  running = true;
+  private unread = new BoundedOutput();
+  private outcome: Outcome | undefined;
+
+  constructor(startShell: StartShell, script: string, label: string, timeoutSeconds: number) {
+    this.label = label.length > LABEL_CHARS ? `${label.slice(0, LABEL_CHARS)}…` : label;
+    this.job = new Job(startShell, script, {
+      timeoutSeconds,
+      onOutput: (text) => {
+        this.log.add(text);
+        this.unread.add(text);
+        for (const listener of this.listeners) listener(text);
+      },
+    });
+    void this.job.outcome.then((outcome) => (this.outcome = outcome));
+    void this.job.gone.then(() => (this.running = false));
+  }
+
+  get status(): string {
+    return this.running || !this.outcome ? 'running' : describeOutcome(this.outcome);
+  }
+
+  /** The output since this was last called. */
+  takeOutput(): string {
+    const text = this.unread.toString();
+    this.unread = new BoundedOutput();
+    return text;
+  }
+}
+
+/** Output, followed by remarks in brackets. */
+export function withRemarks(output: string, remarks: readonly string[]): string {
+  return [output.trimEnd() || '(no output)', ...remarks.map((remark) => `[${remark}]`)].join('\n');
+}
