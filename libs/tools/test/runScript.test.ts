@@ -23,6 +23,11 @@ test('a tool gives its text, or throws it', async () => {
   expect(text).toBe(`${JSON.stringify(['read {"path":1}', 'read {}'])}\nbroken {}`);
 });
 
+test('text survives a U+0000 in both directions', async () => {
+  const callTool = () => Promise.resolve({ text: 'a\0b', isError: false });
+  expect((await run('console.log(await tools.read())', { callTool })).text).toBe('a\0b');
+});
+
 test.each([
   ['console.log("before");\nnull.x', /^before\nThe script failed: TypeError.*\(line 2\)$/],
   ['\nlet = = 1', /SyntaxError.*line 2/],

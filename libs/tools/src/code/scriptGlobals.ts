@@ -1,10 +1,11 @@
+/** Text crosses as JSON, because a plain string would end at its first U+0000. */
 export interface ScriptHost {
-  print(line: string): void;
+  print(lineJson: string): void;
   request(name: string, inputJson: string): number;
   finish(error?: string): void;
 }
 
-export type Settle = (id: number, text: string, isError: boolean) => void;
+export type Settle = (id: number, textJson: string, isError: boolean) => void;
 
 /**
  * Runs inside QuickJS, where it arrives as source text: it may use only its parameters and the language's globals.
@@ -24,7 +25,7 @@ export function startScript(host: ScriptHost, toolsJson: string, script: () => P
       return '[circular object]';
     }
   };
-  const log = (...values: unknown[]): void => host.print(values.map(show).join(' '));
+  const log = (...values: unknown[]): void => host.print(JSON.stringify(values.map(show).join(' ')));
 
   const names = JSON.parse(toolsJson) as string[];
   const tool = (name: string) => (input: unknown) =>
@@ -49,5 +50,9 @@ export function startScript(host: ScriptHost, toolsJson: string, script: () => P
       host.finish(show(error) + (line ? ` (line ${line})` : ''));
     },
   );
-  return (id, text, isError) => (isError ? waiting.get(id)?.reject(new Error(text)) : waiting.get(id)?.resolve(text));
+  return (id, textJson, isError) => {
+    const text = JSON.parse(textJson) as string;
+    if (isError) waiting.get(id)?.reject(new Error(text));
+    else waiting.get(id)?.resolve(text);
+  };
 }

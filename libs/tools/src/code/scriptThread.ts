@@ -46,8 +46,9 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     );
     vm.setProp(host, name, wrapper);
   };
-  expose('print', (line) => {
+  expose('print', (lineJson) => {
     if (room < 0) return;
+    const line = JSON.parse(lineJson) as string;
     const bytes = Buffer.from(`${line.slice(0, room)}\n`);
     const text = new TextDecoder().decode(bytes.subarray(0, room), { stream: true });
     room -= bytes.length;
@@ -84,7 +85,7 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
   );
   port.on('message', ({ id, text, isError }: ScriptAnswer) => {
     answers++;
-    vm.newString(text).consume((handle) =>
+    vm.newString(JSON.stringify(text)).consume((handle) =>
       vm.unwrapResult(vm.callFunction(settle, vm.undefined, vm.newNumber(id), handle, isError ? vm.true : vm.false)),
     );
     runUntilIdle();

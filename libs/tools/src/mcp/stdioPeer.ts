@@ -41,10 +41,15 @@ export class StdioPeer {
     });
   }
 
+  /** Hides the values that the program was given in its environment. */
+  redact(text: string): string {
+    return redact(text, this.secrets);
+  }
+
   /** Adds the end of what the program wrote to stderr, which usually names the cause. */
   withLastWords(cause: string): string {
-    const words = redact(this.stderr, this.secrets).trim().slice(-STDERR_SHOWN);
-    return redact(cause, this.secrets) + (words && `; its last output: ${words}`);
+    const words = this.redact(this.stderr).trim().slice(-STDERR_SHOWN);
+    return this.redact(cause) + (words && `; its last output: ${words}`);
   }
 
   /** Asks first, so that a server can close a browser that runs in a group of its own. */

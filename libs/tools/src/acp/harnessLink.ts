@@ -1,0 +1,69 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  MessageTooLargeError,
+  RequestError,
+  type ClientApp,
+  type ClientContext,
+} from '@agentclientprotocol/sdk/unstable';
+import { StdioPeer } from '../mcp/stdioPeer.js';
+import type { HarnessOptions } from './harness.js';
+import { Wire } from './wire.js';
+
+/** A harness that exits closes its output first, and the exit says more. */
+const EXIT_WAIT_MS = 5000;
+
+/** A harness's process and connection. However it goes wrong, the work in progress rejects with the first cause. */
+export class HarnessLink {
+  readonly agent: ClientContext;
+  private readonly peer: StdioPeer;
+  private readonly wire: Wire;
+  private readonly name: string;
+  private readonly disconnected: AbortSignal;
+  private readonly over = new AbortController();
+
+  constructor(app: ClientApp, { command, passEnv, folder, signal }: HarnessOptions) {
+    this.name = command.command;
+    this.peer = new StdioPeer(command, passEnv, folder);
+    this.wire = new Wire(this.peer, () => void this.end('does not speak ACP'));
+    const connection = app.connect(this.wire.stream);
+    this.agent = connection.agent;
+    this.disconnected = connection.signal;
+    this.over.signal.addEventListener('abort', () => connection.close());
+    signal.addEventListener('abort', () => void this.end('was stopped'), { signal: this.over.signal });
+    void this.peer.ended.then((how) => this.over.abort(this.error(how)));
+    void connection.closed.then(async () => {
+      const mayBeExiting = !(connection.signal.reason instanceof MessageTooLargeError);
+      if (mayBeExiting) await delay(EXIT_WAIT_MS, undefined, { signal: this.over.signal }).catch(() => {});
+      await this.end(`broke the connection (${describe(connection.signal.reason)})`);
+    });
+  }
+
+  /** Awaits requests to the harness. `what` says, in words to follow its name, what a refusal means. */
+  async explained<T>(what: string, work: Promise<T>): Promise<T> {
+    try {
+      return await work;
+    } catch (error) {
+      if (!this.disconnected.aborted) throw this.error(this.peer.withLastWords(`${what}: ${describe(error)}`));
+      const { signal } = this.over;
+      if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
+      throw signal.reason;
+    }
+  }
+
+  /** Kills the process group. */
+  end(how: string): Promise<void> {
+    this.over.abort(this.error(this.peer.withLastWords(how)));
+    return this.peer.stop();
+  }
+
+  private error(how: string): Error {
+    const { strayLine } = this.wire;
+    const stray = strayLine === null ? '' : `; it printed ${JSON.stringify(this.peer.redact(strayLine))}`;
+    return new Error(`The harness "${this.name}" ${how}${stray}`);
+  }
+}
+
+function describe(error: unknown): string {
+  const data = error instanceof RequestError && error.data ? ` ${JSON.stringify(error.data)}` : '';
+  return `${error instanceof Error ? error.message : String(error)}${data}`.slice(0, 1000);
+}

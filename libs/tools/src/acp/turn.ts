@@ -1,0 +1,112 @@
+import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+
+const MAX_BLOCK = 16_000;
+const MAX_MESSAGE = 1_000_000;
+const MAX_OPEN_CALLS = 100;
+
+export interface HarnessUpdate {
+  kind: 'text' | 'thinking' | 'tool' | 'tool_result' | 'plan';
+  text: string;
+}
+
+export interface PermissionRequest {
+  title: string;
+  kind: string;
+  command: string | null;
+}
+
+/** Turns one prompt's stream of chunks into whole blocks, and keeps the last visible message. */
+export class Turn {
+  private block: HarnessUpdate = { kind: 'text', text: '' };
+  private message = '';
+  private messageId: string | null = null;
+  private earlierMessage = '';
+  /** Updates and permission requests may carry only what has changed about a call. */
+  private readonly openCalls = new Map<string, PermissionRequest>();
+
+  constructor(private readonly onUpdate: (update: HarnessUpdate) => void) {}
+
+  get text(): string {
+    return this.message.trim() || this.earlierMessage;
+  }
+
+  accept(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+      if (update.messageId && this.messageId && update.messageId !== this.messageId) this.endMessage();
+      this.messageId = update.messageId ?? this.messageId;
+      this.append('text', update.content.text);
+      if (this.message.length <= MAX_MESSAGE) this.message = cut(this.message + update.content.text, MAX_MESSAGE);
+    } else if (update.sessionUpdate === 'agent_thought_chunk' && update.content.type === 'text') {
+      this.append('thinking', update.content.text);
+    } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
+      const { title } = this.noteCall(update);
+      if (update.status !== 'completed' && update.status !== 'failed') return;
+      this.openCalls.delete(update.toolCallId);
+      const output = (update.content ?? []).map(contentText).join('\n') || asText(update.rawOutput);
+      this.emit('tool_result', `${title}: ${update.status}\n${output}`.trim());
+    } else if (update.sessionUpdate === 'plan') {
+      this.emit('plan', update.entries.map(({ status, content }) => `[${status}] ${content}`).join('\n'));
+    }
+  }
+
+  /** All that is known of a tool call. It is reported when first seen. */
+  noteCall(update: ToolCallUpdate): PermissionRequest {
+    const known = this.openCalls.get(update.toolCallId);
+    const call = {
+      title: cut(update.title ?? known?.title ?? 'tool', 1000),
+      kind: update.kind ?? known?.kind ?? 'other',
+      command: commandOf(update.rawInput) ?? known?.command ?? null,
+    };
+    this.openCalls.set(update.toolCallId, call);
+    if (this.openCalls.size > MAX_OPEN_CALLS) this.openCalls.delete(this.openCalls.keys().next().value ?? '');
+    if (!known) {
+      this.endMessage();
+      this.emit('tool', `${call.title} ${asText(update.rawInput)}`.trim());
+    }
+    return call;
+  }
+
+  flush(): void {
+    const { kind, text } = this.block;
+    this.block = { kind, text: '' };
+    if (text.trim()) this.onUpdate({ kind, text: cut(text, MAX_BLOCK) });
+  }
+
+  private endMessage(): void {
+    this.flush();
+    this.earlierMessage = this.text;
+    this.message = '';
+  }
+
+  private append(kind: 'text' | 'thinking', text: string): void {
+    if (kind !== this.block.kind || this.block.text.length + text.length > MAX_BLOCK) this.flush();
+    this.block = { kind, text: this.block.text + text };
+  }
+
+  private emit(kind: HarnessUpdate['kind'], text: string): void {
+    this.flush();
+    this.onUpdate({ kind, text: cut(text, MAX_BLOCK) });
+  }
+}
+
+function cut(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, max).toWellFormed()}\n[cut]`;
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : value ? JSON.stringify(value) : '';
+}
+
+function contentText(content: ToolCallContent): string {
+  if (content.type === 'diff') return `[changed ${content.path}]`;
+  if (content.type !== 'content') return `[${content.type}]`;
+  return content.content.type === 'text' ? content.content.text : `[${content.content.type}]`;
+}
+
+/** The protocol leaves a tool's input open. By custom, `command` is a shell line or a list of arguments. */
+function commandOf(input: unknown): string | null {
+  const command = (input as { command?: unknown } | null | undefined)?.command;
+  if (!Array.isArray(command)) return typeof command === 'string' ? command : null;
+  const quote = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return command.map((word) => quote(String(word))).join(' ');
+}
