@@ -7,6 +7,9 @@ import type { Consumer, JobHandler, QueueName } from './queues.js';
 
 type Taken = Job<JobData, void>;
 
+// What BullMQ itself returns from an empty queue, though its types do not say so.
+const NO_JOB = undefined as unknown as Taken;
+
 export interface ConsumerOptions {
   queue: QueueName;
   concurrency: number;
@@ -70,11 +73,11 @@ class QueueWorker extends Worker<JobData, void, string, IQueueBackend, JobProgre
     return processing;
   }
 
-  protected override async moveToActive(token: string, name?: string): Promise<Taken | undefined> {
+  protected override async moveToActive(token: string, name?: string): Promise<Taken> {
     // A worker that was paused while it blocked still comes here, having used up the wake-up.
     if (this.isPaused()) {
       await this.wakeOthers();
-      return undefined;
+      return NO_JOB;
     }
     try {
       return await super.moveToActive(token, name);
@@ -82,7 +85,7 @@ class QueueWorker extends Worker<JobData, void, string, IQueueBackend, JobProgre
       // BullMQ waits only after a refused connection. It would hammer a Postgres that is starting up.
       this.options.onError(error);
       await sleep(RETRY_MS);
-      return undefined;
+      return NO_JOB;
     }
   }
 
