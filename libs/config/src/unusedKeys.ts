@@ -3,7 +3,7 @@ import { childrenOf, isRecord, keyName, type KeyPath } from './tree.js';
 
 /** Keys whose presence means that the operator wanted something kept from an agent. */
 const RESTRICTION =
-  /^(den(y|ied)|sandbox|blocklist|disabled_?tool|(platform_)?toolsets$|sendPolicy$|visibility$|inherit_mcp)/i;
+  /^(den(y|ied)|sandbox$|blocklist|disabled_?tool|(platform_)?toolsets$|sendPolicy$|visibility$|inherit_mcp)/i;
 
 /** Names in one warning what the schema left out of `written`. A restriction among it gets a warning of its own. */
 export function reportUnusedKeys(written: unknown, read: unknown, source: Source): void {
