@@ -59,7 +59,7 @@ function readText(file: string): string {
 }
 
 function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
-  const document = yaml().parseDocument(text, { merge: true });
+  const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true });
   const fault = document.errors.find((error) => error.code !== 'DUPLICATE_KEY');
   if (fault) throw fault;
   return { data: document.toJS() ?? {}, repeatedLines: document.errors.map((error) => error.linePos?.[0].line ?? 0) };

@@ -49,6 +49,15 @@ export class ModelCatalog {
     };
   }
 
+  /** What to write in place of a name that `find` does not know. */
+  hint(name: string): string {
+    const [providerName = ''] = name.toLowerCase().split('/');
+    const ids = this.providers.get(providerName)?.models.map(({ id }) => id) ?? [];
+    return ids.length > 0
+      ? `"${providerName}" lists ${ids.join(', ')}`
+      : `write provider/id with one of ${[...this.providers.keys()].join(', ')}, or add to models.providers`;
+  }
+
   private listed(id: string, home: string | undefined): ModelRef | undefined {
     const owners = [...this.providers].filter(([, provider]) => entryOf(provider, id)).map(([name]) => name);
     const owner = owners.find((name) => name === home) ?? owners[0];

@@ -4,7 +4,7 @@ import { ConfigError } from './configError.js';
 import type { Environment } from './environment.js';
 import { endpointModel } from './hermesEndpoint.js';
 import { ModelCatalog, OFFLINE_MODEL } from './modelCatalog.js';
-import { resolveProviders } from './providers.js';
+import { apiOfMode, resolveProviders } from './providers.js';
 import type { ModelSection } from './schema/agents.js';
 import type { FileConfig } from './schema/file.js';
 import type { Source } from './source.js';
@@ -84,7 +84,8 @@ export class ModelChoices {
     const own = model && this.catalog.providers.get(model.provider);
     if (!model || !own) return model;
     // Children that name only a model go to this provider, and must speak to it in the same way.
-    Object.assign(own, { api: model.api, headers: { ...own.headers, ...block.default_headers } });
+    own.api = apiOfMode(block.api_mode) ?? own.api;
+    own.headers = { ...own.headers, ...block.default_headers };
     return {
       ...model,
       contextWindow: block.context_length ?? model.contextWindow,
@@ -125,8 +126,9 @@ export class ModelChoices {
   }
 
   private required(name: string, key: string, home: string | undefined): ModelRef {
-    const hint = `write provider/id, with a provider from models.providers or one of: ${[...this.catalog.providers.keys()].join(', ')}`;
-    return this.catalog.find(name, home) ?? this.source.fail(key, `no provider has "${name}"; ${hint}`);
+    return (
+      this.catalog.find(name, home) ?? this.source.fail(key, `no provider has "${name}"; ${this.catalog.hint(name)}`)
+    );
   }
 
   private optional(section: ModelSection | undefined, key: string, parent: ModelRef): ModelChoice | null {

@@ -217,6 +217,10 @@ describe('what stops the start', () => {
     ],
     [{ approvals: { mode: 'ask' }, delegation: { subagent_auto_approve: true } }, 'approvals.mode: conflicts with'],
     [{ agents: { defaults: { model: 'nobody/a' } } }, 'agents.defaults.model: no provider has "nobody/a"'],
+    [
+      { models: { providers: { local } }, agents: { defaults: { model: 'local/tiny' } } },
+      'agents.defaults.model: no provider has "local/tiny"; "local" lists small, large',
+    ],
     [{ agents: { list: [{ id: 'a:b' }] } }, 'agents.list[0].id: must be'],
     [{ agents: { list: [{ id: 'a' }, { id: 'A' }] } }, 'agents.list[1].id: "A" is the id of another agent'],
     [{ auth: { keys: [{ key: 'k', name: 'n', tenant: '..' }] } }, 'auth.keys[0].tenant: must be'],
@@ -269,6 +273,7 @@ describe('files as people save them', () => {
     ['offshoot.json5', '\uFEFF// note\r\n{delegation: {worktree_isolation: true,},}\r\n'],
     ['offshoot.json', '{"delegation": {"worktree_isolation": "True"} /* note */}'],
     ['offshoot.yaml', '\uFEFF---\r\ntools:\r\ndelegation:\r\n  worktree_isolation: yes # note\r\n'],
+    ['offshoot.yaml', 'delegation:\r  worktree_isolation: true\r'],
     ['offshoot.yml', 'base: &base {worktree_isolation: on}\ndelegation: {<<: *base}'],
   ])('%s: %j', (name, content) => {
     expect(loadFile(name, content).settings.subagents.worktreeIsolation).toBe(true);
