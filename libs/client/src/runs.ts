@@ -1,0 +1,69 @@
+import type { ControlAnswer, Run } from '#contracts/runs';
+import type { Delegation } from '#contracts/spawning';
+import { OffshootError } from './errors.js';
+import { LONG_POLL_SECONDS } from './feeds.js';
+import { followLog, type LogOptions } from './logs.js';
+import type { Abortable, Answer, Body, CallOptions } from './request.js';
+import type { Transport } from './transport.js';
+
+export type StopOptions = Body<'stopSubagent'> & CallOptions;
+
+/** Any run of the tenant, by its id. */
+export class Runs {
+  private readonly transport: Transport;
+
+  constructor(transport: Transport) {
+    this.transport = transport;
+  }
+
+  get(id: string, { signal }: Abortable = {}): Promise<Run> {
+    return this.transport.call('getRun', { params: { id }, signal });
+  }
+
+  /** Resolves when it has ended, with whatever status. */
+  async wait(id: string, { signal }: Abortable = {}): Promise<Run> {
+    for (;;) {
+      const run = await this.transport.insist('getRun', { params: { id }, query: { wait: LONG_POLL_SECONDS }, signal });
+      if (run.endedAt !== null) return run;
+    }
+  }
+
+  /** Resolves when every run of the batch has ended. */
+  async waitForBatch(id: string, { signal }: Abortable = {}): Promise<Delegation> {
+    const query = { wait: LONG_POLL_SECONDS };
+    for (;;) {
+      const batch = await this.transport.insist('getDelegation', { params: { id }, query, signal });
+      if (batch.status === 'ended') return batch;
+    }
+  }
+
+  logs(id: string, options: LogOptions = {}): AsyncGenerator<string, void> {
+    return followLog(this.transport, id, options);
+  }
+
+  async steer(id: string, message: string, options: CallOptions = {}): Promise<Answer<'steerSubagent'>> {
+    return this.transport.call('steerSubagent', { ...(await this.target(id, options)), body: { message } });
+  }
+
+  async stop(id: string, { force, ...options }: StopOptions = {}): Promise<ControlAnswer> {
+    return this.transport.call('stopSubagent', { ...(await this.target(id, options)), body: { force } });
+  }
+
+  async pause(id: string, options: CallOptions = {}): Promise<ControlAnswer> {
+    return this.transport.call('pauseSubagent', await this.target(id, options));
+  }
+
+  async resume(id: string, options: CallOptions = {}): Promise<ControlAnswer> {
+    return this.transport.call('resumeSubagent', await this.target(id, options));
+  }
+
+  private async target(
+    id: string,
+    options: CallOptions,
+  ): Promise<CallOptions & { params: { key: string; target: string } }> {
+    const { requesterKey, runId, sessionKey } = await this.get(id, options);
+    if (requesterKey !== null) return { ...options, params: { key: requesterKey, target: runId } };
+    const message = `Run ${runId} is a top-level turn, not a sub-agent: message or stop its session, ${sessionKey}`;
+    throw new OffshootError('invalid_request', message);
+  }
+}
