@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import { quote } from '../terminal/quote.js';
 
 const MAX_BLOCK = 16_000;
 const MAX_MESSAGE = 1_000_000;
@@ -107,6 +108,5 @@ function contentText(content: ToolCallContent): string {
 function commandOf(input: unknown): string | null {
   const command = (input as { command?: unknown } | null | undefined)?.command;
   if (!Array.isArray(command)) return typeof command === 'string' ? command : null;
-  const quote = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   return command.map((word) => quote(String(word))).join(' ');
 }

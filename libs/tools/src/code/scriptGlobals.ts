@@ -18,7 +18,8 @@ export function startScript(host: ScriptHost, toolsJson: string, script: () => P
     return typeof value === 'bigint' || value instanceof Error ? value.toString() : value;
   };
   const show = (value: unknown): string => {
-    if (typeof value !== 'object' || value instanceof Error) return String(value);
+    if (value instanceof Error) return value.toString();
+    if (typeof value !== 'object') return String(value);
     try {
       return JSON.stringify(value, plain);
     } catch {

@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CommandConfig } from '#config/config';
+import { createRedactor, type Redactor } from '../redact.js';
 import { pickEnvironment, safeEnvironment } from '../terminal/environment.js';
 
 const GRACE_MS = 2000;
@@ -14,9 +15,10 @@ export class StdioPeer {
   readonly stdout: Readable;
   /** How it ended, as words to follow its name. By then the rest of its group has been killed. */
   readonly ended: Promise<string>;
+  /** Hides the values that the program was given in its environment. */
+  readonly redact: Redactor;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly closed: Promise<void>;
-  private readonly secrets: string[];
   private stopping: Promise<void> | undefined;
   private stderr = '';
 
@@ -31,7 +33,7 @@ export class StdioPeer {
       await this.stop();
       return this.withLastWords(how);
     });
-    this.secrets = Object.values({ ...pickEnvironment(passEnv), ...env });
+    this.redact = createRedactor(Object.values({ ...pickEnvironment(passEnv), ...env }));
     this.stdin = child.stdin;
     this.stdout = child.stdout;
     // A broken pipe says less than `ended` is about to.
@@ -39,11 +41,6 @@ export class StdioPeer {
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
     });
-  }
-
-  /** Hides the values that the program was given in its environment. */
-  redact(text: string): string {
-    return redact(text, this.secrets);
   }
 
   /** Adds the end of what the program wrote to stderr, which usually names the cause. */
@@ -71,9 +68,4 @@ export class StdioPeer {
       // The group is already empty.
     }
   }
-}
-
-/** Short values such as `1` or `true` are settings, and hiding them would garble the text. */
-export function redact(text: string, values: readonly string[]): string {
-  return values.reduce((rest, value) => (value.length < 8 ? rest : rest.replaceAll(value, '[redacted]')), text);
 }

@@ -19,10 +19,10 @@ export function toDefinition(server: string, tool: Tool): McpTool {
   };
 }
 
-/** A name that every provider accepts. It depends on nothing else, so all pods agree on it. */
+/** A name within the providers' limits. It depends on nothing else, so all pods agree on it. */
 function offeredName(server: string, tool: string): string {
   const full = `${server}__${tool}`;
-  const name = full.replace(/[^\w-]/g, '_').replace(/^[\d-]/, '_$&');
+  const name = full.replace(/[^\w-]/g, '_');
   if (name.length <= MAX_NAME) return name;
   return `${name.slice(0, MAX_NAME - 9)}_${createHash('sha256').update(full).digest('hex').slice(0, 8)}`;
 }

@@ -3,7 +3,8 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { McpServerConfig } from '#config/config';
-import { redact, StdioPeer } from './stdioPeer.js';
+import { createRedactor } from '../redact.js';
+import { StdioPeer } from './stdioPeer.js';
 
 const MAX_MESSAGE_BYTES = 10 * 2 ** 20;
 const TOO_LARGE = 'sent a message over 10 MiB';
@@ -78,7 +79,7 @@ function httpLink(url: string, headers: Readonly<Record<string, string>>, onLost
   const secrets = Object.values(headers).flatMap((value) => value.split(' '));
   return {
     transport,
-    explain: (cause) => redact(cause, secrets),
+    explain: createRedactor(secrets),
     end: async () => {
       await Promise.race([transport.terminateSession().catch(() => {}), delay(GOODBYE_MS, undefined, { ref: false })]);
       await transport.close();
