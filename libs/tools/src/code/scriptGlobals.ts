@@ -19,9 +19,9 @@ export function startScript(host: ScriptHost, toolsJson: string, script: () => P
   };
   const show = (value: unknown): string => {
     if (value instanceof Error) return value.toString();
-    if (typeof value !== 'object') return String(value);
+    const isObject: boolean = typeof value === 'object';
     try {
-      return JSON.stringify(value, plain);
+      return isObject ? JSON.stringify(value, plain) : String(value);
     } catch {
       return '[circular object]';
     }
