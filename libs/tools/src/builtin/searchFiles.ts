@@ -33,7 +33,7 @@ export const searchFiles = defineTool({
       return { text: withRemarks(output, [`the search failed: ${describeOutcome(outcome)}`]), isError: true };
     }
     if (found === 0) return { text: 'Nothing found.', isError: false };
-    const lines = output.trimEnd().split(/\r?\n/);
+    const lines = output.replaceAll('\uFEFF', '').trimEnd().split(/\r?\n/);
     if (found > limit) lines.splice(-1, 1, `[There are more than ${limit} results. Narrow the search or raise limit.]`);
     return { text: lines.join('\n'), isError: false };
   },

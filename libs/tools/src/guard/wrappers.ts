@@ -5,14 +5,16 @@ interface Wrapper {
   valued?: string;
   /** How many operands come before the command. */
   operands?: number;
+  /** Whether `NAME=value` may come before the command. */
+  assigns?: boolean;
 }
 
 /** Programs that run the rest of their arguments as a command. */
 const WRAPPERS = new Map<string, Wrapper>(
   Object.entries({
-    sudo: { valued: '-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir' },
+    sudo: { valued: '-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir', assigns: true },
     doas: { valued: '-u -C' },
-    env: { valued: '-u -C --unset --chdir' },
+    env: { valued: '-u -C --unset --chdir', assigns: true },
     xargs: { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars' },
     parallel: { valued: '-j -n -I --jobs' },
     timeout: { valued: '-k -s --kill-after --signal', operands: 1 },
@@ -90,7 +92,7 @@ function hasInlineScript(args: readonly string[]): boolean {
   return options.some((option) => /^-[a-zA-Z]+$/.test(option) && option.includes('c'));
 }
 
-function afterOptions(args: readonly string[], { valued = '', operands = 0 }: Wrapper): readonly string[] {
+function afterOptions(args: readonly string[], { valued = '', operands = 0, assigns }: Wrapper): readonly string[] {
   const takesValue = new Set(valued.split(' '));
   let skip = operands;
   for (let at = 0; at < args.length; at += 1) {
@@ -98,7 +100,7 @@ function afterOptions(args: readonly string[], { valued = '', operands = 0 }: Wr
     // In a cluster such as -euo, the last letter takes the value.
     const option = /^-[a-zA-Z]+$/.test(arg) && !takesValue.has(arg.slice(0, 2)) ? `-${arg.slice(-1)}` : arg;
     if (arg !== '' && takesValue.has(option)) at += 1;
-    else if (/^[-+]/.test(arg) || /^\w+=\S*$/.test(arg) || (/^\w+=/.test(arg) && at < args.length - 1)) continue;
+    else if (/^[-+]/.test(arg) || (assigns && /^\w+=/.test(arg))) continue;
     else if (skip-- === 0) return args.slice(at);
   }
   return [];

@@ -18,18 +18,19 @@ IFS= read -r -d '' marker && IFS= read -r -d '' script || exit
 printf '\0' >&${REPORT_FD}
 
 strays() { grep -lsF "$marker=" /proc/[0-9]*/environ | cut -d/ -f3; }
-alive() { kill -0 -- "-$job" || [ -n "$(strays)" ]; }
-signal() { kill "-$1" -- "-$job" $(strays); }
+# An empty group is forgotten at once, because its number may be given to another.
+alive() { kill -0 -- $group || { group=; [ -n "$(strays)" ]; }; }
+signal() { kill "-$1" -- $group $(strays); }
 await_end() { for ((tries = $1; tries > 0; tries--)); do eval "$2" || return 0; sleep 0.01; done; return 1; }
 finish() {
   trap '' TERM HUP PIPE
-  [ -n "$job" ] || job=$!
+  [ -n "$job" ] || group=-$!
   if [ -z "$alone" ]; then
     signal TERM
     await_end 20 alive || await_end 5 'signal KILL; alive'
     await_end 20 'kill -0 $relay'
   fi
-  kill -KILL $feeder $relay $nap
+  kill -KILL -- -$$
 }
 # Each write waits for the one before in a process of its own: a job that reads nothing must not block the lifeline.
 feed() {
@@ -44,24 +45,23 @@ feed() {
 trap finish EXIT
 trap exit TERM HUP PIPE
 exec 4< <(exec <&5 ${REPORT_FD}>&-; feed)
-feeder=$!
 # Through a real pipe, since /dev/stdout cannot be opened when it is a socket.
 exec 6> >(exec cat 4<&- ${REPORT_FD}>&-)
 relay=$!
 set -m
 env "$marker=1" bash --norc -c 'eval "exec 7<&-; $(cat <&7)"' bash <&4 >&6 2>&1 4<&- 5<&- 6>&- 7< <(exec 4<&- 6>&-; printf %s "$script") &
-job=$!
+group=-$! job=$!
 set +m
 exec 4<&- 6>&-
 wait "$job"
 status=$?
 
 if await_end 3 alive; then
-  await_end 500 'kill -0 $relay' && relay=
+  await_end 500 'kill -0 $relay'
   alone=1
   printf '\0exit %s alone\0' "$status" >&${REPORT_FD}
 else
   printf '\0exit %s survivors\0' "$status" >&${REPORT_FD}
-  while alive; do sleep 2 >/dev/null ${REPORT_FD}>&- & nap=$!; wait $nap; nap=; done
+  while alive; do sleep 2 & wait $!; done
 fi
 `;

@@ -1,0 +1,57 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import type { SshConfig } from '#config/config';
+import { findProgram } from '#test/programs';
+
+/** A real sshd on loopback that accepts one new key, for the current user. */
+export async function startSshd(): Promise<{ ssh: SshConfig; stop: () => void }> {
+  const folder = mkdtempSync(join(tmpdir(), 'offshoot-sshd-'));
+  const file = (name: string) => join(folder, name);
+  for (const key of ['host', 'client']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  writeFileSync(file('known hosts'), `[127.0.0.1]:${port} ${readFileSync(file('host.pub'), 'utf8')}`);
+  // As root, sshd needs the empty folder that its service would have made.
+  if (process.getuid?.() === 0) mkdirSync('/run/sshd', { recursive: true, mode: 0o755 });
+
+  const settings = [
+    `ListenAddress=127.0.0.1:${port}`,
+    `HostKey=${file('host')}`,
+    `AuthorizedKeysFile=${file('client.pub')}`,
+    `SetEnv=HOME=${folder}`,
+    'AuthenticationMethods=publickey',
+    'KexAlgorithms=curve25519-sha256',
+    'StrictModes=no',
+    'PidFile=none',
+  ];
+  const sshd = spawn(findProgram('sshd') ?? 'sshd', [
+    '-D',
+    '-e',
+    '-f',
+    '/dev/null',
+    ...settings.map((it) => `-o${it}`),
+  ]);
+  await new Promise((resolve, reject) => {
+    let log = '';
+    sshd.stderr.on('data', (chunk) => (log += String(chunk)).includes('Server listening') && resolve(null));
+    sshd.on('close', () => reject(new Error(`sshd ended: ${log}`)));
+  });
+  return {
+    ssh: {
+      target: `${userInfo().username}@127.0.0.1`,
+      port,
+      identityFile: file('client'),
+      knownHostsFile: file('known hosts'),
+    },
+    stop() {
+      sshd.kill();
+      rmSync(folder, { recursive: true });
+    },
+  };
+}

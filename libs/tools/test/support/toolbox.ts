@@ -1,0 +1,63 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
+import type { ToolsConfig } from '#config/config';
+import type { ToolboxOptions, ToolCallOptions } from '#tools/tool';
+import { createToolHost, type ToolHostConfig } from '#tools/toolHost';
+
+export const SECRET = 'sk-test-0123456789';
+
+export interface Setup extends Partial<ToolboxOptions> {
+  tools?: Partial<ToolsConfig>;
+  config?: (base: string) => Partial<ToolHostConfig>;
+}
+
+/** A toolbox on `<base>/workspace`, closed and removed when the test ends. */
+export function openToolbox({ tools, config: more, ...overrides }: Setup = {}) {
+  const base = realpathSync(mkdtempSync(join(tmpdir(), 'offshoot-tools-')));
+  const folder = join(base, "work space's");
+  mkdirSync(folder);
+  const config: ToolHostConfig = {
+    file: join(base, 'offshoot.json5'),
+    dataDir: join(base, 'data'),
+    secrets: [SECRET, 'short'],
+    mcpServers: new Map(),
+    tools: {
+      roots: [],
+      execTimeoutSeconds: 100,
+      passEnv: [],
+      ssh: null,
+      approvals: { require: [], deny: [] },
+      allowPrivateNetwork: false,
+      ...tools,
+    },
+    ...more?.(folder),
+  };
+  const notices: string[] = [];
+  const options: ToolboxOptions = {
+    folder,
+    writable: [],
+    backend: 'local',
+    network: false,
+    offered: ['read', 'write', 'edit', 'search_files', 'exec', 'process', 'web_fetch', 'execute_code'],
+    scriptsMayRunDangerous: false,
+    terminal: null,
+    onNotice: (text) => notices.push(text),
+    ...overrides,
+  };
+  const host = createToolHost(config);
+  const toolbox = host.open(options);
+  onTestFinished(async () => {
+    await toolbox.close();
+    rmSync(base, { recursive: true, force: true });
+  });
+  const call = (name: string, input: unknown, signal: ToolCallOptions['signal'] = new AbortController().signal) =>
+    toolbox.call(name, input, { signal, onProgress: () => undefined });
+  const exec = (command: string, rest = {}) => call('exec', { command, ...rest });
+  return { base, folder: options.folder, config, options, host, toolbox, notices, call, exec };
+}
+
+export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
+
+export const sessionIdIn = ({ text }: { text: string }) => /proc_\w+/.exec(text)?.[0];
