@@ -45,8 +45,6 @@ export function startScript(host: ScriptHost, toolsJson: string, script: () => P
   script().then(
     () => host.finish(),
     (error: unknown) => {
-      // QuickJS throws null when it has no memory left for an error.
-      if (error === null) return host.finish('out of memory');
       const line = error instanceof Error ? /script\.js:(\d+)/.exec(error.stack ?? '')?.[1] : undefined;
       host.finish(show(error) + (line ? ` (line ${line})` : ''));
     },

@@ -1,7 +1,9 @@
 import type * as QuickJs from 'quickjs-emscripten-core';
 import type { ThreadMain } from './thread.js';
 
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
+};
 
 export interface ScriptJob {
   code: string;
@@ -28,12 +30,24 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
   const build = load('@jitl/quickjs-wasmfile-release-sync') as { default: QuickJs.QuickJSSyncVariant };
   // The size of the WebAssembly memory, in 64 KiB pages, is a limit that no kind of allocation escapes.
   const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: limits.memoryMiB * 16 });
+  const grow = wasmMemory.grow.bind(wasmMemory);
+  let isMemoryFull = false;
+  wasmMemory.grow = (pages) => {
+    isMemoryFull = true;
+    const before = grow(pages);
+    isMemoryFull = false;
+    return before;
+  };
   const engine = await quickJs.newQuickJSWASMModuleFromVariant(quickJs.newVariant(build.default, { wasmMemory }));
   const vm = engine.newContext();
   vm.runtime.setMaxStackSize(512 * 1024);
 
   const send = (message: ScriptMessage): void => port.postMessage(message);
-  const fail = (error: string): void => send({ kind: 'end', error: error.slice(0, 4000) });
+  // Out of memory, QuickJS may throw null, lose a promise or crash, depending on which allocation failed.
+  const fail = (error: string): void =>
+    send({ kind: 'end', error: isMemoryFull ? `out of memory (${limits.memoryMiB} MiB)` : error.slice(0, 4000) });
+  process.on('uncaughtException', (error) => fail(error.message));
+
   let room = limits.outputBytes;
   let calls = 0;
   let answers = 0;
@@ -70,7 +84,8 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     vm.unwrapResult(vm.runtime.executePendingJobs());
     // As in Node, calls that the script did not await still run to their end.
     if (answers < calls) return;
-    send({ kind: 'end', error: hasFinished ? null : 'it awaits a promise that nothing will resolve' });
+    if (hasFinished) send({ kind: 'end', error: null });
+    else fail('it awaits a promise that nothing will resolve');
   };
 
   // The wrapper shares the script's first line, so line numbers hold.
