@@ -30,13 +30,29 @@ export function postgresBackend(connectionString: string, onError: OnError): Bac
       // BullMQ's own readiness remembers a failed first connection for good. Ours tries again.
       const retrying = { waitUntilReady: connect };
       const connection = Object.assign(new PostgresConnection(pool), retrying);
-      return Object.assign(new PostgresQueueBackend(connection, name, { ...options, connection: pool }), retrying);
+      const backend = new PostgresQueueBackend(connection, name, { ...options, connection: pool });
+      return Object.assign(backend, retrying, { run: cheaperCommands(backend) });
     },
     connect,
     async wakeWorkers(queue) {
       await pool.query("SELECT pg_notify('bullmq_jobs', $1)", [queue]);
     },
     close: () => pool.end(),
+  };
+}
+
+type RunCommand = (command: string, parameters: unknown[]) => Promise<{ rows: unknown[] }>;
+
+/** Wraps a private method of the pinned BullMQ. Should that be renamed, the queue still works, only slower. */
+function cheaperCommands(backend: PostgresQueueBackend): RunCommand {
+  const { run } = backend as unknown as { run: RunCommand };
+  return (command, parameters) => {
+    // The bulk insert makes and drops two temporary tables, which costs milliseconds a call and bloats the catalog.
+    // The flow insert takes the same entries, which name their queue, and is as atomic.
+    if (command === 'add_jobs_bulk') return run.call(backend, 'add_flow', parameters.slice(1));
+    // Asks for the rate limit, which we do not use, and the next delayed job, which an idle worker looks up anyway.
+    if (command === 'next_signal') return Promise.resolve({ rows: [] });
+    return run.call(backend, command, parameters);
   };
 }
 
