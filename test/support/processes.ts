@@ -1,4 +1,5 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { freePort } from '#postgres/freePort';
 import { afterExit } from './afterExit.js';
 import { until } from './until.js';
@@ -67,11 +68,14 @@ export async function untilUp(program: Launched, what: string, probe: () => bool
   }
 }
 
-/** Picks again when another process takes the port between our look and the server's bind. */
+/**
+ * Picks until a port is free. It lies below the range that the system hands out, so no outgoing connection takes it
+ * while a crashed server is away.
+ */
 export async function onFreePort<T>(start: (port: number) => Promise<T>): Promise<T> {
   for (;;) {
     try {
-      return await start(await freePort());
+      return await start(await freePort(randomInt(12_000, 32_000)));
     } catch (error) {
       if (!/EADDRINUSE|already in use/i.test(String(error))) throw error;
     }
