@@ -39,11 +39,12 @@ feed() {
     (while kill -0 "$writer"; do sleep 0.02; done; printf %s "${'$'}{message:1}") &
     writer=$!
   done
-  kill -TERM $$
+  # Again and again, because bash can lose a signal that arrives while it starts a process.
+  while kill -TERM $$; do sleep 0.2; done
 }
 
 trap finish EXIT
-trap exit TERM HUP PIPE
+trap 'trap "" TERM; exit' TERM HUP PIPE
 exec 4< <(exec <&5 ${REPORT_FD}>&-; feed)
 # Through a real pipe, since /dev/stdout cannot be opened when it is a socket.
 exec 6> >(exec cat 4<&- ${REPORT_FD}>&-)
