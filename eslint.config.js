@@ -29,6 +29,7 @@ const importDirection = [
   imports('libs/*', noApps(), noNest),
   imports('libs/contracts', onlyLibs('domain'), noNest),
   imports('libs/client', onlyLibs('contracts', 'domain'), noNest),
+  imports('libs/mcp', onlyLibs('client', 'contracts', 'domain'), noNest),
   imports(
     'libs/domain',
     forbid('^(?!\\.|(zod|canonicalize|node:crypto|node:util)$)', 'The domain is pure: no I/O, no Nest, no other lib.'),

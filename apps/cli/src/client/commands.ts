@@ -1,0 +1,137 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { plain } from './plainText.js';
+
+const SETTINGS = `The server is at OFFSHOOT_URL (default http://127.0.0.1:7420). The key is OFFSHOOT_API_KEY,
+else the file api-key in OFFSHOOT_DATA_DIR (default .offshoot).`;
+
+const TARGET = 'a run id; with --session also a task name, a list number or "last"';
+
+function positive(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+/** Loads a command's code only when it runs, which keeps --help quick. */
+function lazily<Arguments extends unknown[]>(
+  load: () => Promise<(...input: Arguments) => Promise<void>>,
+): (...input: Arguments) => Promise<void> {
+  return async (...input) => {
+    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+      // The reader has had enough, as `head` does.
+      if (error.code === 'EPIPE') process.exit();
+      throw error;
+    });
+    try {
+      const command = await load();
+      await command(...input);
+    } catch (cause) {
+      // A refusal may quote what a model wrote.
+      throw cause instanceof Error ? new Error(plain(cause.message), { cause }) : cause;
+    }
+  };
+}
+
+/** The commands that talk to a running server. */
+export function addClientCommands(program: Command): void {
+  const add = (name: string, description: string, json: string, ...examples: string[]): Command =>
+    program
+      .command(name)
+      .description(description)
+      .option('--json', json)
+      .addHelpText('after', `\nExamples:\n${examples.map((line) => `  offshoot ${line}`).join('\n')}\n\n${SETTINGS}`);
+
+  const addControl = (name: string, description: string, ...examples: string[]): Command =>
+    add(name, description, "print the server's answer as JSON", ...examples)
+      .argument('<run>', TARGET)
+      .option('-s, --session <key>', 'the session whose descendant it is');
+
+  add(
+    'run',
+    'Run a task in a sub-agent, watch it work, and print its result',
+    'print the ended run as JSON',
+    'run "Compare the three most used Node.js job queues"',
+    'run --output-schema verdict.json - < task.md > answer.json',
+  )
+    .argument('<task>', 'what to do, or - to read it from standard input')
+    .option('-m, --model <provider/id>', 'the model')
+    .option('--thinking <level>', 'off, minimal, low, medium, high or xhigh')
+    .option('-a, --agent <id>', 'the configured agent that runs it')
+    .option('--cwd <folder>', "its working folder, inside the server's workspace")
+    .option('--label <text>', 'a short title')
+    .option('--output-schema <file>', 'a JSON Schema that the result must fit')
+    .option('-s, --session <name>', 'the external session to run it in (default: a new one)')
+    .option('-d, --detach', 'print the run id and leave it running')
+    .addHelpText(
+      'after',
+      '\nCtrl-C stops the run. Exit codes: 0 completed, 1 the command itself failed, 2 failed,\n' +
+        '3 timed out, 4 interrupted, 5 stalled, 6 unknown.',
+    )
+    .action(lazily(async () => (await import('./run.js')).run));
+
+  add('chat', 'Talk to a hosted agent, which delegates by itself', 'print replies as JSON Lines', 'chat -s planning')
+    .option('-s, --session <name>', 'the conversation to start or go on with', 'chat')
+    .option('-a, --agent <id>', 'the configured agent')
+    .option('-m, --model <provider/id>', 'the model of a new conversation')
+    .action(lazily(async () => (await import('./chat.js')).chat));
+
+  add(
+    'ls',
+    'List sub-agent runs, or the tree of one session',
+    'print JSON',
+    'ls --status running',
+    'ls agent:main:chat',
+  )
+    .argument('[session]', 'a session key or id')
+    .option('--sessions', 'list sessions instead')
+    .option('--status <statuses>', 'only runs with these, with commas between')
+    .option('--all', 'archived ones too')
+    .option('-n, --limit <count>', 'how many, newest first', positive, 20)
+    .action(lazily(async () => (await import('./ls.js')).ls));
+
+  add('info', 'Show a run or a session', 'print it as JSON', 'info RUN_ID', 'info agent:main:chat')
+    .argument('<target>', 'a run id or a session key')
+    .action(lazily(async () => (await import('./info.js')).info));
+
+  add('logs', "Print a run's readable log", 'print each line as {at, text}', 'logs -f RUN_ID')
+    .argument('<run>', 'a run id')
+    .option('-f, --follow', 'go on until the run ends')
+    .action(lazily(async () => (await import('./logs.js')).logs));
+
+  addControl('steer', 'Send a message to a sub-agent at work', 'steer RUN_ID "Leave out the deprecated packages"')
+    .argument('<message>', 'it reads this at its next step')
+    .action(lazily(async () => (await import('./control.js')).steer));
+
+  addControl(
+    'stop',
+    'Stop a sub-agent and its descendants, or a whole session by its key',
+    'stop RUN_ID',
+    'stop agent:main:chat',
+  )
+    .option('--force', 'kill the tool in progress too')
+    .action(lazily(async () => (await import('./control.js')).stop));
+
+  addControl('pause', 'Pause a sub-agent at its next step', 'pause RUN_ID', 'pause last -s agent:main:chat').action(
+    lazily(async () => (await import('./control.js')).pause),
+  );
+
+  addControl('resume', 'Let a paused sub-agent go on', 'resume RUN_ID').action(
+    lazily(async () => (await import('./control.js')).resume),
+  );
+
+  add(
+    'replay',
+    'Show what happened in a run or a whole tree, from its events; nothing runs again',
+    'print the events as JSON Lines',
+    'replay RUN_ID',
+    'replay agent:main:chat --at 42 --speed 10',
+  )
+    .argument('<target>', 'a run id or a session key')
+    .option('--at <seq>', 'stop after this event, and show how things stood', positive)
+    .option('--speed <factor>', 'keep the pauses between events, this many times faster', positive)
+    .action(lazily(async () => (await import('./replay.js')).replay));
+
+  add('mcp', 'Serve sub-agent tools to an MCP host on stdio', "print an entry for the host's settings", 'mcp --json')
+    .option('-s, --session <name>', 'the external session that owns its sub-agents (default: "mcp")')
+    .option('-a, --agent <id>', "that session's agent")
+    .action(lazily(async () => (await import('./mcp.js')).mcp));
+}

@@ -1,0 +1,25 @@
+import type { Run } from '#contracts/runs';
+import { shorten } from '#domain/text/quote';
+import { formatDuration, formatTokens } from '#domain/text/statsLine';
+import type { Usage } from '#domain/values';
+import { oneLine } from './plainText.js';
+
+const MAX_TITLE_CHARS = 60;
+
+export const isSessionKey = (target: string): boolean => target.startsWith('agent:');
+
+export function titleOf({ label, taskName, task, depth }: Pick<Run, 'label' | 'taskName' | 'task' | 'depth'>): string {
+  const title = oneLine((label ?? taskName ?? task).slice(0, 1000));
+  return shorten(title || (depth === 0 ? 'turn' : 'untitled'), MAX_TITLE_CHARS);
+}
+
+export const runtimeOf = ({ startedAt, endedAt }: Run, now = Date.now()): string =>
+  startedAt ? formatDuration((endedAt ? Date.parse(endedAt) : now) - Date.parse(startedAt)) : '-';
+
+export const spendOf = ({ total, costUsd }: Usage): string =>
+  `${formatTokens(total)} tokens${costUsd === null ? '' : `, $${costUsd.toFixed(4)}`}`;
+
+export function statusOf({ status, activity }: Run): string {
+  if (activity?.stalling) return 'stalling';
+  return status === 'running' && activity?.currentTool ? `running ${oneLine(activity.currentTool)}` : status;
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Offshoot } from '#client/offshoot';
+import type { StoredEvent } from '#domain/events/event';
+import { logLines } from '#domain/text/logLines';
+import { connect } from './connect.js';
+import { isSessionKey } from './describeRun.js';
+import { printRun } from './info.js';
+import { print, printJsonLine, type JsonOption } from './output.js';
+import { printTree } from './tree.js';
+
+/** A conversation may have slept for days. */
+const MAX_PAUSE_MS = 3000;
+
+interface ReplayOptions extends JsonOption {
+  at?: number;
+  speed?: number;
+}
+
+export async function replay(target: string, { at = Infinity, speed, json }: ReplayOptions): Promise<void> {
+  const offshoot = await connect();
+  let last: StoredEvent | undefined;
+  for await (const event of storedEvents(offshoot, target)) {
+    if (event.seq > at) break;
+    if (speed && last) await sleep(Math.min((Date.parse(event.at) - Date.parse(last.at)) / speed, MAX_PAUSE_MS));
+    last = event;
+    if (json) printJsonLine(event);
+    else for (const line of describe(event, isSessionKey(target))) print(line);
+  }
+  if (!last) throw new Error(`${target} has no events up to seq ${at}.`);
+  if (json) return;
+
+  print(`\nAs it stood after event ${last.seq}:`);
+  const [atSeq, now] = [last.seq, Date.parse(last.at)];
+  if (isSessionKey(target)) printTree((await offshoot.tree(target, { atSeq })).runs.toReversed(), now);
+  else printRun(await offshoot.call('getRun', { params: { id: target }, query: { atSeq } }), now);
+}
+
+/** In a tree, the end of its id tells whose line it is. */
+function describe(event: StoredEvent, inTree: boolean): string[] {
+  const whose = inTree ? ` …${event.runId?.slice(-6)}` : '';
+  return logLines(event).map((line) => `${String(event.seq).padStart(4)}${whose} ${line}`);
+}
+
+async function* storedEvents(offshoot: Offshoot, target: string): AsyncGenerator<StoredEvent> {
+  for (let after = 0, hasMore = true; hasMore;) {
+    const page = await (isSessionKey(target)
+      ? offshoot.call('readEvents', { params: { key: target }, query: { after } })
+      : offshoot.call('readRunEvents', { params: { id: target }, query: { after } }));
+    yield* page.events as StoredEvent[];
+    ({ nextAfter: after, hasMore } = page);
+  }
+}

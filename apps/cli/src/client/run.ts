@@ -1,0 +1,95 @@
+import { readFile } from 'node:fs/promises';
+import { text as readAll } from 'node:stream/consumers';
+import type { Offshoot } from '#client/offshoot';
+import type { JsonSchema } from '#client/schema';
+import type { Run } from '#contracts/runs';
+import type { SpawnRequest } from '#contracts/spawning';
+import type { RunStatus } from '#domain/values';
+import { connect } from './connect.js';
+import { note, print, printJson, type JsonOption } from './output.js';
+import { openProgress, type Progress } from './progress.js';
+import { branches } from './tree.js';
+import { watchTree } from './watchTree.js';
+
+const EXIT_CODES: Partial<Record<RunStatus, number>> = {
+  completed: 0,
+  failed: 2,
+  timed_out: 3,
+  interrupted: 4,
+  stalled: 5,
+};
+const EXIT_UNKNOWN = 6;
+
+interface RunOptions extends JsonOption, Pick<SpawnRequest, 'model' | 'thinking' | 'cwd' | 'label'> {
+  agent?: string;
+  session?: string;
+  outputSchema?: string;
+  detach?: boolean;
+}
+
+export async function run(task: string, options: RunOptions): Promise<void> {
+  const {
+    agent,
+    session: name = `cli-${crypto.randomUUID().slice(0, 8)}`,
+    outputSchema,
+    detach,
+    json,
+    ...spawn
+  } = options;
+  const output = outputSchema === undefined ? undefined : await readSchema(outputSchema);
+  const progress = openProgress();
+  const offshoot = await connect({ retries: Infinity, say: progress.say });
+  const text = task === '-' ? await readAll(process.stdin) : task;
+  const session = await offshoot.session({ name, agentId: agent });
+  const child = await session.spawn(text, { ...spawn, agentId: agent, output, announce: detach === true });
+
+  if (child.resolvedProvider === 'offline')
+    note(`${child.resolvedModel} is a test mode, not a language model.`, 'yellow');
+  for (const warning of child.warnings) note(warning, 'yellow');
+  if (detach) return json ? printJson(child) : print(child.runId);
+
+  const ended = await follow(offshoot, session.id, child.runId, progress);
+  process.exitCode = EXIT_CODES[ended.status] ?? EXIT_UNKNOWN;
+  if (json) printJson(ended);
+  else printEnding(ended, output !== undefined);
+}
+
+async function readSchema(file: string): Promise<JsonSchema> {
+  try {
+    return JSON.parse(new TextDecoder().decode(await readFile(file))) as JsonSchema;
+  } catch (cause) {
+    throw new Error(`Cannot read a JSON Schema from ${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+async function follow(offshoot: Offshoot, key: string, runId: string, progress: Progress): Promise<Run> {
+  const done = new AbortController();
+  const warn = (error: Error): void => {
+    if (!done.signal.aborted) progress.say(error.message, 'yellow');
+  };
+  const stop = (): void => {
+    progress.say(`Stopping ${runId}. Press Ctrl-C again to leave without waiting.`, 'yellow');
+    offshoot.runs.stop(runId, { force: true, signal: done.signal }).catch(warn);
+  };
+  const show = (runs: Run[]): void => progress.show(branches(runs, runId));
+
+  process.once('SIGINT', stop);
+  watchTree(offshoot, key, done.signal, show).catch(warn);
+  const ended = await offshoot.runs.wait(runId).finally(() => {
+    done.abort();
+    process.off('SIGINT', stop);
+  });
+  show((await offshoot.tree(key)).runs.toReversed());
+  return ended;
+}
+
+function printEnding(ended: Run, wantsOutput: boolean): void {
+  const { status, exitReason, error, result, partialResult, output, worktree, statsLine } = ended;
+  if (status !== 'completed') note(`The run ended ${status}: ${error?.message ?? exitReason}`, 'red');
+  if (partialResult) note(`It had got this far:\n${partialResult}`, 'reset');
+  if (status === 'completed' && wantsOutput) printJson(output);
+  else if (result !== null) print(result);
+  if (exitReason === 'max_iterations') note('It was cut short at its limit of tool rounds.', 'yellow');
+  if (worktree && !worktree.pruned) note(`Its work is on branch ${worktree.branch}, in ${worktree.path}`);
+  if (statsLine) note(statsLine);
+}

@@ -1,0 +1,27 @@
+import type { Run } from '#contracts/runs';
+
+const MAX_TASK_CHARS = 200;
+
+const withoutBlanks = (fields: object): object =>
+  Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => value !== null && !(Array.isArray(value) && value.length === 0)),
+  );
+
+/** What a model needs to tell runs apart. A whole `Run` would crowd its context. */
+export function brief({ runId, delegationId, taskName, label, task, status, activity }: Run): object {
+  return withoutBlanks({
+    runId,
+    delegationId,
+    taskName,
+    label,
+    task: task.slice(0, MAX_TASK_CHARS).toWellFormed(),
+    status,
+    currentTool: activity?.currentTool ?? null,
+  });
+}
+
+export function report(run: Run): object {
+  const { exitReason, result, output, partialResult, error, missedSteers, filesTouched, worktree, statsLine } = run;
+  const ending = { exitReason, result, output, partialResult, error, missedSteers, filesTouched, worktree, statsLine };
+  return { ...brief(run), ...withoutBlanks(ending) };
+}
