@@ -55,7 +55,7 @@ export class Offshoot {
 
   /** The lines of a text answer as they arrive, for one too large to hold. It is not retried. */
   lines<Name extends NamesAnswering<string>>(name: Name, ...[input]: InputArgument<Name>): AsyncGenerator<string> {
-    return lines(this.transport.read(prepare(name, input as AnyInput)));
+    return lines(this.transport.read(prepare(name, input)));
   }
 
   /** Every run of a tree, newest first, and the `seq` after which to follow its events. */

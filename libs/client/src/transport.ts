@@ -2,7 +2,7 @@ import type { EndpointName } from '#contracts/endpoints';
 import type { Problem } from '#contracts/problems';
 import { backOff } from './backoff.js';
 import { isOutage, OffshootError } from './errors.js';
-import { prepare, type Answer, type AnyInput, type InputArgument, type PreparedRequest } from './request.js';
+import { prepare, type Answer, type InputArgument, type PreparedRequest } from './request.js';
 
 export interface OffshootOptions {
   /** `OFFSHOOT_URL` by default, else `http://127.0.0.1:7420`. */
@@ -38,12 +38,12 @@ export class Transport {
   }
 
   call<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
-    return this.send(prepare(name, input as AnyInput), this.#options.retries ?? 8) as Promise<Answer<Name>>;
+    return this.send(prepare(name, input), this.#options.retries ?? 8) as Promise<Answer<Name>>;
   }
 
   /** Like `call`, but outlasts any outage. */
   insist<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
-    return this.send(prepare(name, input as AnyInput), Infinity) as Promise<Answer<Name>>;
+    return this.send(prepare(name, input), Infinity) as Promise<Answer<Name>>;
   }
 
   /** Waits before the next attempt after an outage, and throws any other error. */
