@@ -1,0 +1,34 @@
+import { useEffect, type ReactNode } from 'react';
+import { hasCode } from '#client/errors';
+import type { Approvals } from '../approvals/ApprovalCard.js';
+import { useAccount } from '../data/account.js';
+import { useQuery } from '../data/useQuery.js';
+import { go, type SessionRoute } from '../shell/route.js';
+import { Empty, Pending } from '../ui/states.js';
+import { Workspace } from './Workspace.js';
+
+export function SessionPage({ route, approvals }: { route: SessionRoute; approvals: Approvals }): ReactNode {
+  const { api } = useAccount();
+  const { key } = route;
+  const { data: session, error } = useQuery((signal) => api.call('getSession', { params: { key }, signal }), [key], {
+    poll: true,
+  });
+  // A link may name a child's session: climb to the top of its tree.
+  const above = session?.requesterKey;
+  useEffect(() => {
+    if (above) go({ ...route, key: above }, { replace: true });
+  }, [above]);
+
+  if (hasCode(error, 'not_found')) {
+    return (
+      <Empty icon="branch" title="No such session">
+        <p>
+          This tenant has no session <code>{key}</code>.
+        </p>
+      </Empty>
+    );
+  }
+  if (!session || above) return <Pending error={error} />;
+  // A closed session's key may pass to a new tree.
+  return <Workspace key={session.treeId} session={session} route={route} approvals={approvals} />;
+}

@@ -1,0 +1,53 @@
+import type { ReactNode } from 'react';
+import { useAccount } from '../data/account.js';
+import { useQuery } from '../data/useQuery.js';
+import { FormDialog, type FieldReader } from '../ui/FormDialog.js';
+
+interface Props {
+  sessionKey: string;
+  onSpawned: (runId: string) => void;
+  onClose: () => void;
+}
+
+export function SpawnDialog({ sessionKey: key, onSpawned, onClose }: Props): ReactNode {
+  const { api } = useAccount();
+  const { data } = useQuery((signal) => api.call('listAgents', { params: { key }, signal }), [key]);
+  async function spawn(field: FieldReader): Promise<void> {
+    const body = { task: field('task') ?? '', label: field('label'), agentId: field('agentId'), model: field('model') };
+    onSpawned((await api.call('spawn', { params: { key }, body })).runId);
+  }
+  return (
+    <FormDialog title="Spawn a sub-agent" verb="Spawn" submit={spawn} onClose={onClose}>
+      <label>
+        Task
+        <textarea
+          name="task"
+          rows={6}
+          required
+          placeholder="Give every fact, path and constraint: it knows nothing else."
+        />
+      </label>
+      <label>
+        Label
+        <input name="label" placeholder="A short title (optional)" />
+      </label>
+      <div className="pair">
+        <label>
+          Agent
+          <select name="agentId">
+            <option value="">The session’s own</option>
+            {data?.agents.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name ?? id}
+              </option>
+            ))}
+          </select>
+        </label>
+        <label>
+          Model
+          <input name="model" placeholder="provider/id (optional)" />
+        </label>
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from 'react';
+
+export function Status({ status }: { status: string }): ReactNode {
+  return (
+    <span className="status" data-status={status}>
+      {status.replace('_', ' ')}
+    </span>
+  );
+}
+
+export function ModelName({ model }: { model: string }): ReactNode {
+  return (
+    <>
+      {model} {model === 'offline/scripted' && <span className="tag warn">test mode</span>}
+    </>
+  );
+}
+
+export function Figure({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <div>
+      <dt>{label}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+}

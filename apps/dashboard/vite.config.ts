@@ -1,0 +1,14 @@
+import { defaultClientConditions, defineConfig } from 'vite';
+
+export default defineConfig({
+  resolve: { conditions: ['offshoot-source', ...defaultClientConditions] },
+  build: {
+    outDir: '../../dist/dashboard',
+    emptyOutDir: true,
+    // The content security policy allows no data: URLs.
+    assetsInlineLimit: 0,
+    // The first to know light-dark(), which the theme rests on.
+    target: ['chrome123', 'firefox120', 'safari17.5'],
+  },
+  server: { proxy: { '/v1': 'http://127.0.0.1:7420' } },
+});
