@@ -7,8 +7,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
-    // The first to know light-dark(), which the theme rests on.
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // The first with both light-dark() and AbortSignal.any().
+    target: ['chrome123', 'firefox124', 'safari17.5'],
   },
   server: { proxy: { '/v1': 'http://127.0.0.1:7420' } },
 });

@@ -1,0 +1,91 @@
+import { describe, expect, test } from 'vitest';
+import type { Run } from '#contracts/runs';
+import type { StoredEvent } from '#domain/events/event';
+import { NO_USAGE } from '#domain/usage';
+import { Chronicle } from '../src/data/chronicle.js';
+import { addDelta, type Draft } from '../src/data/drafts.js';
+import { growBranches, rowsOf } from '../src/tree/branches.js';
+import { spansOf, ticksOf } from '../src/tree/spans.js';
+
+const at = (second: number) => new Date(second * 1000).toISOString();
+
+describe('branches', () => {
+  const run = (
+    task: string,
+    sessionKey: string,
+    requesterKey: string | null,
+    depth: number,
+    from: number,
+    to: number,
+  ) =>
+    ({
+      ...{ runId: task, task, sessionKey, requesterKey, depth, createdAt: at(from), endedAt: at(to) },
+      ...{ status: 'completed', usage: { ...NO_USAGE, total: 1 }, filesTouched: ['shared.txt', `${task}.txt`] },
+    }) as Run;
+  const top = growBranches([
+    run('late', 'd', 'a', 2, 21, 22),
+    run('follow-up', 'a', 'main', 1, 20, 30),
+    run('leaf', 'b', 'a', 2, 2, 3),
+    run('lead', 'a', 'main', 1, 1, 9),
+    run('turn', 'main', null, 0, 1, 5),
+  ]);
+  const outline = (folded: string[], filter = '') =>
+    rowsOf(top, new Set(folded), filter).map(({ level, run }) => '.'.repeat(level) + run.task);
+
+  test('a run hangs under the run that its requester had at the time', () => {
+    expect(outline([])).toEqual(['turn', '.lead', '..leaf', 'follow-up', '.late']);
+  });
+
+  test('a branch counts a file once', () => {
+    expect(top[0]?.totals).toMatchObject({ runs: 3, usage: { total: 3, costUsd: null } });
+    expect(top[0]?.totals.files.size).toBe(4);
+  });
+
+  test('a filter finds a run inside a folded branch', () => {
+    expect(outline(['turn'])).toEqual(['turn', 'follow-up', '.late']);
+    expect(outline(['turn'], ' LEAF')).toEqual(['turn', '.lead', '..leaf']);
+  });
+});
+
+describe('spans', () => {
+  const types = 'spawned started pause_requested resumed orphaned started paused resumed started completed'.split(' ');
+  const events = types.map((type, index) => ({ type: `run.${type}`, seq: index + 1, at: at(index), runId: 'r' }));
+  const chronicle = new Chronicle('main');
+  for (const event of [events[4], ...events.slice(0, 3), ...events]) chronicle.add(event as StoredEvent);
+  const spans = (seq: number, second: number) =>
+    spansOf(chronicle.phases.get('r') ?? [], { seq, at: second * 1000 })
+      .map(({ phase, from, to }) => `${phase} ${from / 1000}-${to / 1000}`)
+      .join(', ');
+
+  test('follow the log, whatever arrives early or twice, and a withdrawn pause leaves no mark', () => {
+    expect(spans(Infinity, 99)).toBe(
+      'queued 0-1, running 1-4, queued 4-5, running 5-6, paused 6-7, queued 7-8, running 8-9',
+    );
+  });
+
+  test('end where the replay stands', () => {
+    expect(spans(3, 2)).toBe('queued 0-1, running 1-2');
+  });
+
+  test.each([1, 999, 61_000, 86_400_000 * 400])('an axis of %i ms has a few ticks', (ms) => {
+    expect(ticksOf(ms).length).toBeGreaterThan(0);
+    expect(ticksOf(ms).length).toBeLessThan(7);
+  });
+});
+
+describe('drafts', () => {
+  const written = (...pieces: [text: string, offset: number, step?: number][]) =>
+    pieces.reduce<Draft | undefined>(
+      (draft, [text, offset, step = 1]) => addDelta(draft, { runId: 'r', kind: 'text', step, text, offset }),
+      undefined,
+    )?.text?.text;
+
+  test('mark what was missed', () => {
+    expect(written(['cd', 2], ['ef', 4], ['ij', 8])).toBe('…cdef…ij');
+  });
+
+  test('start again with a retry or a new step', () => {
+    expect(written(['ab', 0], ['x', 0], ['y', 1])).toBe('xy');
+    expect(written(['ab', 0], ['z', 2, 2])).toBe('…z');
+  });
+});
