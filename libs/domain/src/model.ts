@@ -7,7 +7,12 @@ export const modelApi = z.enum(['openai-completions', 'openai-responses', 'anthr
 export type ModelApi = z.infer<typeof modelApi>;
 
 /** USD per million tokens. */
-export const prices = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
+export const prices = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+});
 export type Prices = z.infer<typeof prices>;
 
 /** All that shapes a request or its cost, and no secret: it is recorded in events. */

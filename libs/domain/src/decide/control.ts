@@ -1,0 +1,53 @@
+import { Refusal } from '../refusal.js';
+import { acceptsSteer, hasEnded, type Run } from '../state/run.js';
+import type { Session } from '../state/session.js';
+import type { Decision } from './decision.js';
+import { haltRun, heldFirst } from './endRun.js';
+import { wake } from './wake.js';
+
+const MAX_UNREAD_INPUTS = 100;
+const MAX_UNREAD_CHARS = 2_000_000;
+
+export function assertInboxHasRoom({ id, inbox }: Session): void {
+  const written = inbox.filter(({ kind }) => kind === 'message' || kind === 'steer');
+  const chars = written.reduce((sum, { text }) => sum + text.length, 0);
+  if (written.length < MAX_UNREAD_INPUTS && chars < MAX_UNREAD_CHARS) return;
+  const limits = `${MAX_UNREAD_INPUTS} messages or ${MAX_UNREAD_CHARS} characters`;
+  throw new Refusal('inbox_full', `session ${id} has reached the limit of unread input (${limits})`);
+}
+
+function openRun(d: Decision, runId: string, action: string): Run {
+  const run = d.run(runId);
+  if (acceptsSteer(run)) return run;
+  throw new Refusal(
+    'run_ended',
+    `cannot ${action} run ${runId}: it ${hasEnded(run) ? `has ended as ${run.status}` : 'is ending'}`,
+  );
+}
+
+export function steerRun(d: Decision, runId: string, text: string): string {
+  const run = openRun(d, runId, 'steer');
+  assertInboxHasRoom(d.session(run.sessionKey));
+  const steerId = d.newId();
+  d.emit(run, 'steer.queued', { steerId, text });
+  wake(d, run.sessionKey);
+  return steerId;
+}
+
+/** Returns the runs that had not ended yet. */
+export function stopRuns(d: Decision, runIds: readonly string[], force: boolean): string[] {
+  const runs = d.tree.getAll('run', runIds).filter((run) => !hasEnded(run));
+  for (const { id } of heldFirst(runs)) haltRun(d, id, 'stopped', { gentle: !force });
+  return runs.map(({ id }) => id);
+}
+
+export function pauseRun(d: Decision, runId: string): void {
+  const run = openRun(d, runId, 'pause');
+  if (run.status === 'paused' || run.pauseRequested) return;
+  d.emit(run, run.status === 'running' ? 'run.pause_requested' : 'run.paused', {});
+}
+
+export function resumeRun(d: Decision, runId: string): void {
+  const run = openRun(d, runId, 'resume');
+  if (run.status === 'paused' || run.pauseRequested) d.emit(run, 'run.resumed', {});
+}

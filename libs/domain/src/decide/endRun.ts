@@ -1,0 +1,80 @@
+import type { Ending, Outcome } from '../events/runEvents.js';
+import { hasEnded, isInTool, type Run } from '../state/run.js';
+import { isSilent } from '../text/silence.js';
+import { later } from '../time.js';
+import type { TimeoutReport } from '../values.js';
+import type { Decision } from './decision.js';
+import { admitHeld } from './fanOut.js';
+import { startFollowUp } from './followUp.js';
+import { interruptedBy } from './nextMove.js';
+import { closeQuestion } from './questions.js';
+import { replyToPerson } from './replies.js';
+import { forwardUnread, reportEnd } from './report.js';
+import { unbindSession } from './threads.js';
+import { wake } from './wake.js';
+
+export interface EndOptions {
+  timeout?: TimeoutReport;
+  /** Lets a descendant's tool in progress finish. */
+  gentle?: boolean;
+  /** Part of stopping the whole tree: no model is woken. */
+  quiet?: boolean;
+}
+
+/** The one place where a run ends. All that follows from the end is in the same commit. */
+export function endRun(d: Decision, runId: string, ending: Ending, options: EndOptions = {}): void {
+  const run = d.run(runId);
+  const outcome = outcomeOf(run, run.finishing ?? ending, options.timeout ?? null);
+  const isChild = run.spec.depth > 0;
+  const archiveAt = isChild ? later(d.now, d.settings.subagents.archiveAfterMinutes * 60_000) : null;
+
+  for (const { id } of run.steers) d.emit(run, 'steer.missed', { steerId: id });
+  for (const id of run.openItems) closeQuestion(d, id, 'withdrawn');
+  if (outcome.error) replyToPerson(d, run, `The agent could not finish: ${outcome.error.message}`);
+  d.emit(run, 'run.completed', { ...outcome, archiveAt });
+
+  const { inbox, children, spec } = d.session(run.sessionKey);
+  // Only what came after this run began may start another, or a run that fails at once would restart for ever.
+  const unread = options.quiet ? [] : inbox.filter((input) => input.wakes && input.seq > run.seq);
+  if (spec.requesterKey === null) {
+    if (unread.length > 0) wake(d, run.sessionKey);
+    return;
+  }
+
+  forwardUnread(d, run, options.quiet);
+  for (const child of children > 0 ? heldFirst(d.tree.unfinishedRuns(run.sessionKey)) : []) {
+    haltRun(d, child.id, 'cancelled', { gentle: options.gentle, quiet: options.quiet });
+  }
+  reportEnd(d, d.run(runId), options.quiet);
+  const goesOn = outcome.status !== 'interrupted' && unread.some((input) => input.kind === 'message');
+  if (goesOn && !d.session(run.sessionKey).archivedAt)
+    startFollowUp(d, run.sessionKey, { announce: false, held: false });
+  else if (run.spec.thread === 'run') unbindSession(d, run.sessionKey, 'run_ended');
+  admitHeld(d, spec.requesterKey);
+}
+
+/** Ends the run now, or, if the stop is gentle and a tool is in progress, when that has finished. */
+export function haltRun(d: Decision, runId: string, reason: 'stopped' | 'cancelled', options: EndOptions): void {
+  const run = d.run(runId);
+  if (hasEnded(run)) return;
+  const isBusy = run.status === 'running' && (isInTool(run) || run.finishing !== null);
+  if (!options.gentle || !isBusy) endRun(d, runId, interruptedBy(reason), options);
+  else if (!run.stop) d.emit(run, 'run.stop_requested', { reason, stall: null, forceAt: null });
+}
+
+/** Ending held runs first keeps a mass stop from admitting runs that it is about to stop. */
+export const heldFirst = (runs: readonly Run[]): Run[] => runs.toSorted((a, b) => Number(b.held) - Number(a.held));
+
+function outcomeOf(run: Run, ending: Ending, timeout: TimeoutReport | null): Outcome {
+  const { status } = ending;
+  const said = isSilent(run.lastText) ? null : (run.lastText ?? '');
+  const hasPartial = status !== 'completed' && status !== 'failed';
+  return {
+    ...ending,
+    result: status === 'completed' ? said : null,
+    partialResult: hasPartial && said ? said : null,
+    output: status === 'completed' && run.outputCheck && 'value' in run.outputCheck ? run.outputCheck.value : null,
+    missedSteers: run.steers.map((steer) => steer.text),
+    timeout: status === 'timed_out' ? timeout : null,
+  };
+}

@@ -1,0 +1,23 @@
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+export const storableText = (text: string): string =>
+  UNSTORABLE.test(text) ? text.toWellFormed().replaceAll('\0', '\uFFFD') : text;
+
+function isStorable(value: unknown): boolean {
+  if (typeof value === 'string') return !UNSTORABLE.test(value);
+  if (typeof value === 'number') return Number.isFinite(value);
+  if (typeof value !== 'object' || value === null) return true;
+  if (Array.isArray(value)) return value.every(isStorable);
+  return Object.entries(value).every(([key, each]) => isStorable(key) && isStorable(each));
+}
+
+function repair(value: unknown): unknown {
+  if (typeof value === 'string') return storableText(value);
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(repair);
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [storableText(key), repair(each)]));
+}
+
+/** Postgres cannot hold U+0000, and RFC 8785 can hash neither half a surrogate pair nor `1e999`. */
+export const storable = <Value>(value: Value): Value => (isStorable(value) ? value : (repair(value) as Value));

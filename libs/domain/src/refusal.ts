@@ -1,0 +1,49 @@
+export type RefusalCode =
+  | 'invalid_request'
+  | 'invalid_schema'
+  | 'invalid_cwd'
+  | 'unknown_agent'
+  | 'unknown_model'
+  | 'unknown_tool'
+  | 'unknown_channel'
+  | 'agent_id_required'
+  | 'batch_too_large'
+  | 'budget_unenforceable'
+  | 'threads_unavailable'
+  | 'no_transcript'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'agent_not_allowed'
+  | 'depth_limit'
+  | 'sandbox_required'
+  | 'runtime_unavailable'
+  | 'not_found'
+  | 'ambiguous_target'
+  | 'run_ended'
+  | 'session_closed'
+  | 'session_archived'
+  | 'session_conflict'
+  | 'spawning_paused'
+  | 'budget_exceeded'
+  | 'idempotency_conflict'
+  | 'stale_claim'
+  | 'already_resolved'
+  | 'not_redeliverable'
+  | 'body_too_large'
+  | 'child_limit'
+  | 'turn_spawn_limit'
+  | 'inbox_full'
+  | 'unavailable';
+
+/** A command that was turned down and changed nothing. The message names the limit or setting behind it. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A worker wrote to a run that is no longer its own. */
+export class Fenced extends Error {}

@@ -1,0 +1,70 @@
+import { validate as isUuid } from 'uuid';
+import type { SessionSpec } from '#domain/events/sessionEvents';
+import type { Session } from '#domain/state/session';
+import type { Queryable, Statement } from '../database.js';
+import { inTree, type InTree, type RowInTree } from './entities.js';
+import { list, type Page } from './listing.js';
+
+/** Where a session is, with the one deployment-wide fact that a spawn needs, to save it a query. */
+export interface SessionAddress {
+  treeId: string;
+  sessionKey: string;
+  agentId: string;
+  rootKey: string;
+  kind: SessionSpec['kind'];
+  retired: boolean;
+  spawningPaused: boolean;
+}
+
+// Closed trees may share a key. The open one wins, else the last to be created.
+const locateBy = (column: string): Statement => ({
+  name: `locate_by_${column}`,
+  text: `
+    SELECT s.tree_id AS "treeId", s.id AS "sessionKey", s.agent_id AS "agentId", t.session_key AS "rootKey", s.kind, s.retired,
+      (SELECT spawning_paused FROM deployment WHERE only_row) AS "spawningPaused"
+    FROM sessions s JOIN trees t ON t.id = s.tree_id
+    WHERE s.tenant = $1 AND s.${column} = $2 ORDER BY s.retired, s.created_at DESC LIMIT 1`,
+});
+
+const [BY_KEY, BY_ID] = [locateBy('id'), locateBy('session_id')];
+
+export async function locateSession(
+  db: Queryable,
+  tenant: string,
+  keyOrId: string,
+): Promise<SessionAddress | undefined> {
+  return (await db.query<SessionAddress>(isUuid(keyOrId) ? BY_ID : BY_KEY, [tenant, keyOrId]))[0];
+}
+
+export async function countClosedTrees(db: Queryable, tenant: string, sessionKey: string): Promise<number> {
+  const sql = 'SELECT count(*)::int AS closed FROM sessions WHERE tenant = $1 AND id = $2 AND retired';
+  return (await db.query<{ closed: number }>(sql, [tenant, sessionKey]))[0]?.closed ?? 0;
+}
+
+export interface SessionFilter {
+  tenant: string;
+  treeId?: string;
+  agentIds?: readonly string[];
+  kind?: SessionSpec['kind'];
+  includeArchived: boolean;
+  limit: number;
+  cursor?: string;
+}
+
+export async function listSessions(db: Queryable, filter: SessionFilter): Promise<Page<InTree<Session>>> {
+  const { rows, nextCursor } = await list<RowInTree<'session'>>(db, {
+    ...filter,
+    columns: 'tree_id, spec, state',
+    from: 'sessions',
+    timeColumn: 'created_at',
+    where: [
+      ['tenant = ?', filter.tenant],
+      [`(kind = 'subagent') = ?`, filter.kind === 'subagent'],
+      ['tree_id = ?', filter.treeId],
+      ['kind = ?', filter.kind],
+      ['agent_id = ANY(?)', filter.agentIds],
+      ['NOT retired', filter.includeArchived ? undefined : true],
+    ],
+  });
+  return { rows: rows.map(inTree), nextCursor };
+}

@@ -1,0 +1,6 @@
+import { EventLog } from './001-eventLog.js';
+import { Projections } from './002-projections.js';
+import { Cluster } from './003-cluster.js';
+
+/** A released migration is never edited: add another. */
+export const migrations = [EventLog, Projections, Cluster];
