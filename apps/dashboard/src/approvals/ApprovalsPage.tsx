@@ -17,7 +17,8 @@ export function ApprovalsPage({ approvals }: { approvals: Approvals }): ReactNod
   return (
     <div className="scroll stack">
       <h1>Approvals</h1>
-      {approvals.data.approvals.map((approval) => (
+      {/* Oldest first, so that a new one never slides under the pointer. */}
+      {approvals.data.approvals.toReversed().map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} onAnswered={approvals.refresh}>
           <a className="link" href={linkTo({ ...sessionRoute(approval.sessionKey), runId: approval.runId })}>
             Open the run

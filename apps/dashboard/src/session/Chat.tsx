@@ -13,6 +13,9 @@ import { Empty, Pending } from '../ui/states.js';
 /** A slash command and its answer are no events, so they live only on this page. */
 type Line = ChatLine & { command?: true };
 
+/** A shorter draft may yet turn out to be silence. */
+const LONGEST_SILENT_TOKEN = 'ANNOUNCE_SKIP'.length;
+
 export function Chat({ tree, session }: { tree: LiveTree; session: Session }): ReactNode {
   const { api, canWrite } = useAccount();
   const { data: chronicle, error } = useChronicle(tree);
@@ -34,6 +37,7 @@ export function Chat({ tree, session }: { tree: LiveTree; session: Session }): R
     ]);
   }
 
+  const written = forPeople(visibleText(draft?.text?.text ?? ''));
   const lines: Line[] = [...chronicle.chat, ...commands].sort((a, b) => a.seq - b.seq);
   return (
     <>
@@ -54,7 +58,7 @@ export function Chat({ tree, session }: { tree: LiveTree; session: Session }): R
             ))}
             {turn && (
               <p className="message text writing" aria-hidden>
-                {forPeople(visibleText(draft?.text?.text ?? ''))}
+                {written.length > LONGEST_SILENT_TOKEN && written}
               </p>
             )}
             {failure && <p className="note bad">The turn failed: {failure.message}</p>}

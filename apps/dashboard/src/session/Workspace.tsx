@@ -103,6 +103,12 @@ export function Workspace({ session, route, approvals }: Props): ReactNode {
           onClose={closeRun}
         />
       )}
+      {/* The panel keeps its place, or the slider would change its length in mid-drag. */}
+      {past && route.runId && !selected && (
+        <aside className="run-panel">
+          <Empty icon="branch" title="This run was not spawned yet" />
+        </aside>
+      )}
       {spawning && <SpawnDialog sessionKey={route.key} onSpawned={select} onClose={() => setSpawning(false)} />}
     </div>
   );

@@ -1,7 +1,7 @@
 const STORED = 'offshoot.key';
 const KEY_LINK = /^#key=(.*)$/;
 
-/** The key of this tab. One that came in a sign-in link replaces it, and leaves the address bar and the history. */
+/** The key of this tab. One that came in a sign-in link replaces it, and leaves the address bar. */
 export function currentKey(): string | null {
   const linked = KEY_LINK.exec(location.hash)?.[1];
   if (linked !== undefined) {

@@ -34,6 +34,8 @@ export const sessionRoute = (key: string, view: View = 'tree'): SessionRoute => 
 export function go(route: Route, { replace = false } = {}): void {
   if (replace) location.replace(linkTo(route));
   else location.assign(linkTo(route));
+  // The browser's own event comes later, and a quick second key would act on the old route.
+  dispatchEvent(new Event('hashchange'));
 }
 
 function subscribe(listener: () => void): () => void {

@@ -1,0 +1,129 @@
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { Command } from 'commander';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { forever, gate, tool } from '#test/model';
+import { startOffshoot, type Offshoot } from '#test/offshoot';
+import { runCli } from '#test/pods';
+import { freePort } from '#test/processes';
+import { scratch } from '#test/scratch';
+import { until } from '#test/until';
+import { addClientCommands } from '../../apps/cli/src/client/commands.js';
+
+const NOISY = 'red\x1b[31m \x1b]0;title\x07and\x9b \rplain';
+const held = gate();
+let server: Offshoot;
+
+beforeAll(async () => {
+  server = await startOffshoot({
+    async answer({ who, step, lastUser }) {
+      if (who === 'broken') return { status: 400, error: 'no such luck' };
+      if (who === 'stuck') return forever();
+      if (who === 'noisy') return { text: NOISY };
+      if (who === 'held') return step === 0 ? held.pass().then(() => tool('read', { path: 'x' })) : { text: lastUser };
+      if (who !== 'boss') return { text: JSON.stringify({ who }) };
+      if (step === 0) return tool('sessions_spawn', { task: '@ada', label: 'helper' });
+      return { text: lastUser.includes('"who":"ada"') ? 'Ada is done' : 'NO_REPLY' };
+    },
+  });
+});
+afterAll(() => server.close());
+
+function start(...args: string[]) {
+  const env = { OFFSHOOT_URL: server.api.url, OFFSHOOT_API_KEY: server.key };
+  return promisify(execFile)(process.execPath, [resolve('bin/offshoot.js'), ...args], { env });
+}
+
+test('every command has --json and an example', () => {
+  const program = new Command();
+  addClientCommands(program);
+  expect(program.commands).toHaveLength(11);
+  for (const command of program.commands) {
+    let help = '';
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toContain('--json');
+    expect(help).toContain(`\n  offshoot ${command.name()} `);
+  }
+});
+
+test('run pipes only the result, and no text of a model drives the terminal', async () => {
+  const { code, stdout, stderr } = await server.cli('run', '@noisy \x1b[2J', '-s', 'noisy');
+  expect([code, stdout]).toEqual([0, 'red and plain\n']);
+  expect(stderr).toMatch(/ completed: @noisy\nStats: runtime /);
+
+  const tree = await server.cli('ls', 'agent:main:noisy', '--json');
+  const [{ runId, result }] = JSON.parse(tree.stdout).runs;
+  expect(result).toBe(NOISY);
+  const views = await Promise.all([server.cli('info', runId), server.cli('ls'), server.cli('replay', runId)]);
+  for (const view of [tree, ...views]) {
+    expect(view.stdout).toContain(runId);
+    expect(view.stdout.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+  }
+});
+
+test('run checks the result against a schema file as an editor saves it', async () => {
+  writeFileSync(join(server.folder, 'schema.json'), '\uFEFF{"type": "object",\r\n"required": ["who"]}\r\n');
+  const { stdout } = await server.cli('run', '@ada', '--output-schema', 'schema.json', '--json');
+  expect(JSON.parse(stdout)).toMatchObject({ status: 'completed', output: { who: 'ada' } });
+});
+
+test('the exit code follows the status, and Ctrl-C stops the run', async () => {
+  const failed = await server.cli('run', '@broken');
+  expect(failed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('no such luck') });
+
+  const running = start('run', '@stuck');
+  let said = '';
+  running.child.stderr?.on('data', (text) => (said += text));
+  await until('the run to show', () => said.includes('running: @stuck'));
+  running.child.kill('SIGINT');
+  await expect(running).rejects.toMatchObject({ code: 4, stderr: expect.stringContaining('ended interrupted') });
+});
+
+test('a detached run is paused, steered, resumed, followed and replayed', async () => {
+  const runId = (await server.cli('run', '-d', '-s', 'work', '@held')).stdout.trim();
+  const following = server.cli('logs', '-f', '--json', runId);
+  await held.reached();
+  expect((await server.cli('pause', 'last', '-s', 'agent:main:work')).stdout).toBe(`Pausing ${runId}\n`);
+  held.open();
+  await until('the pause', async () => (await server.cli('ls', '--status', 'paused')).stdout.includes(runId));
+  expect((await server.cli('steer', runId, 'turn left')).code).toBe(0);
+  expect((await server.cli('resume', runId)).code).toBe(0);
+
+  const log = (await following).stdout.trim().split('\n');
+  expect(log.join()).toContain('turn left');
+  expect(JSON.parse(log.at(-1) ?? '')).toEqual({ at: expect.stringMatching(/Z$/), text: 'status: completed' });
+
+  const events = (await server.cli('replay', runId, '--json')).stdout.trim().split('\n');
+  const { seq } = events.map((line) => JSON.parse(line)).find(({ type }) => type === 'run.paused');
+  expect((await server.cli('replay', 'agent:main:work', '--at', String(seq))).stdout).toMatch(/‖ paused +@held.*\n$/);
+});
+
+test('stop takes a run id or a session key', async () => {
+  const detach = async () => (await server.cli('run', '-d', '-s', 'doomed', '@stuck')).stdout.trim();
+  const [first] = await Promise.all([detach(), detach()]);
+  expect(JSON.parse((await server.cli('stop', first, '--force', '--json')).stdout).runIds).toEqual([first]);
+  await server.cli('logs', '-f', first);
+  expect((await server.cli('stop', 'agent:main:doomed')).stdout).toBe('Stopped 1 run(s) of agent:main:doomed\n');
+});
+
+test('a piped chat waits for the sub-agents and the reply that they lead to', async () => {
+  const chatting = start('chat');
+  chatting.child.stdin?.end('@boss\r\n\r\n/subagents list\r\n');
+  const { stdout, stderr } = await chatting;
+  expect(stdout).toMatch(/^Ada is done\n[^]*helper/);
+  expect(stderr).toBe('↳ started: helper\n↳ completed: helper\n');
+});
+
+test('the key comes from the data folder, and what is missing is named', async () => {
+  const cwd = scratch();
+  const ls = (OFFSHOOT_URL: string) => runCli(['ls', '--json'], { cwd, env: { OFFSHOOT_URL, OFFSHOOT_DATA_DIR: '.' } });
+  const advice = (pattern: RegExp) => ({ code: 1, stderr: expect.stringMatching(pattern) });
+  expect(await ls(server.api.url)).toMatchObject(advice(/No API key[^]*offshoot serve/));
+  writeFileSync(join(cwd, 'api-key'), 'stale');
+  expect(await ls(server.api.url)).toMatchObject(advice(/api-key was refused/));
+  writeFileSync(join(cwd, 'api-key'), `\uFEFF${server.key}\r\n`);
+  expect((await ls(server.api.url)).code).toBe(0);
+  expect(await ls(`http://127.0.0.1:${await freePort()}`)).toMatchObject(advice(/ECONNREFUSED[^]*offshoot serve/));
+});
