@@ -32,7 +32,8 @@ export function excludedMcpTools(file: FileConfig, source: Source): string[] {
           `cannot be honoured: use exclude, or tools.profile "coding" with "${name}__<tool>" in tools.alsoAllow`,
         );
       }
-      return exclude.map((tool) => `${name}__${tool}`);
+      // As the catalog spells it: providers take no other characters in a name.
+      return exclude.map((tool) => `${name}__${tool}`.replace(/[^\w*-]/g, '_'));
     }),
   );
 }

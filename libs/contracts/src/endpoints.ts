@@ -1,3 +1,4 @@
+import type { AnswerOf, InputOf } from './endpoint.js';
 import { adminEndpoints } from './endpoints/adminEndpoints.js';
 import { auditEndpoints } from './endpoints/auditEndpoints.js';
 import { feedEndpoints } from './endpoints/feedEndpoints.js';
@@ -26,3 +27,5 @@ export const endpoints = {
 
 export type Endpoints = typeof endpoints;
 export type EndpointName = keyof Endpoints;
+export type InputTo<Name extends EndpointName> = InputOf<Endpoints[Name]>;
+export type AnswerTo<Name extends EndpointName> = AnswerOf<Endpoints[Name]>;

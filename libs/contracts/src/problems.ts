@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { RefusalCode } from '#domain/refusal';
 
-export type ProblemCode = RefusalCode | 'unsupported_media_type' | 'internal';
+export type ProblemCode = RefusalCode | 'internal';
 
 export const PROBLEM_STATUS: Record<ProblemCode, number> = {
   invalid_request: 400,
@@ -35,7 +35,6 @@ export const PROBLEM_STATUS: Record<ProblemCode, number> = {
   already_resolved: 409,
   not_redeliverable: 409,
   body_too_large: 413,
-  unsupported_media_type: 415,
   child_limit: 429,
   turn_spawn_limit: 429,
   inbox_full: 429,

@@ -28,6 +28,8 @@ export interface ToolboxOptions {
   folder: string;
   /** More folders that a sandbox must be able to write, such as a worktree's git directory. */
   writable: readonly string[];
+  /** Folders that a sandbox must see and may not change, such as the rest of that repository's git directory. */
+  readOnly: readonly string[];
   backend: TerminalBackendName;
   /** Whether a sandbox may reach the network. */
   network: boolean;

@@ -6,7 +6,7 @@ import { quote } from '../text/quote.js';
 export const RECENT_MINUTES = 30;
 
 /** The order that list numbers count in: active children first, each group newest first. */
-export function inListOrder(children: readonly Run[]): Run[] {
+export function inListOrder<Child extends Run>(children: readonly Child[]): Child[] {
   return children.toSorted((a, b) => Number(hasEnded(a)) - Number(hasEnded(b)) || b.seq - a.seq);
 }
 

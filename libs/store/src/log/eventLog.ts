@@ -4,7 +4,6 @@ import { LRUCache } from 'lru-cache';
 import type { Context, Decider } from '#domain/decide/decision';
 import type { Event, StoredEvent } from '#domain/events/event';
 import type { Settings } from '#domain/settings';
-import type { Entities, EntityKind } from '#domain/state/entities';
 import type { Actor } from '#domain/values';
 import { Outage, type Database, type Queryable } from '../database.js';
 import { loadEntities } from '../projections/load.js';
@@ -69,9 +68,9 @@ export class EventLog {
     });
   }
 
-  /** An entity as this pod last saw it, if it has: good for facts that never change, such as a `spec`. */
-  peek<Kind extends EntityKind>(treeId: string, kind: Kind, id: string): Entities[Kind] | undefined {
-    return this.snapshots.peek(treeId)?.tree.peek(kind, id);
+  /** A tree as this pod last saw it, if it has. It may be stale, and is not to be changed. */
+  peek(treeId: string): Snapshot | undefined {
+    return this.snapshots.peek(treeId);
   }
 
   /** Saves a failed append when it is known that another pod has written. */

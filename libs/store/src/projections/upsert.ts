@@ -4,14 +4,12 @@ import type { Queryable } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
 import { tables } from './tables.js';
 
-export interface Changed {
-  kind: EntityKind;
-  entity: Entity;
-  before: Entity | null;
-}
+export type Changed = {
+  [Kind in EntityKind]: { kind: Kind; entity: Entities[Kind]; before: Entities[Kind] | null };
+}[EntityKind];
 
 export function takeChanged(tree: Tree): Changed[] {
-  return tree.takeChanges().map(({ kind, id, before }) => ({ kind, entity: tree.get(kind, id), before }));
+  return tree.takeChanges().map(({ kind, id, before }) => ({ kind, entity: tree.get(kind, id), before }) as Changed);
 }
 
 function rowOf<Kind extends EntityKind>(

@@ -20,7 +20,7 @@ export interface Backend {
   problem(): Promise<string | null>;
   ensureFolder(folder: string, create: boolean): Promise<boolean>;
   /** Does no I/O. */
-  enter(options: Pick<ToolboxOptions, 'folder' | 'writable' | 'network'>): Place;
+  enter(options: Pick<ToolboxOptions, 'folder' | 'writable' | 'readOnly' | 'network'>): Place;
 }
 
 /** Without --norc, bash takes Node's pipes, which are sockets, for a remote login and reads ~/.bashrc. */

@@ -28,12 +28,16 @@ export function bubblewrapBackend(passEnv: readonly string[], privatePaths: read
         : `The bubblewrap sandbox cannot start (is bwrap installed, and may it create namespaces?): ${complaint}`;
     },
     ensureFolder: ensureLocalFolder,
-    enter({ folder, writable, network }): Place {
+    enter({ folder, writable, readOnly, network }): Place {
       let scratch: string | undefined;
       let shares: Share[] | undefined;
       const startShell: StartShell = (script) => {
         scratch ??= mkdtempSync(join(tmpdir(), 'offshoot-sandbox-'));
-        shares ??= [share(scratch, '/tmp'), ...[folder, ...writable].map((path) => share(path, path))];
+        shares ??= [
+          share(scratch, '/tmp'),
+          ...[folder, ...writable].map((path) => share(path, path)),
+          ...readOnly.map((path) => share(path, path, '--ro-bind')),
+        ];
         return start(script, shares, network);
       };
       return {

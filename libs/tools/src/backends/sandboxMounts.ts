@@ -6,6 +6,7 @@ import { isInside } from '../files/confine.js';
 export interface Share {
   source: string;
   target: string;
+  option: '--bind' | '--ro-bind';
 }
 
 interface Mount {
@@ -21,24 +22,21 @@ const SYSTEM = [
     .map((name) => `/etc/${name}`),
 ];
 
-export function share(path: string, target: string): Share {
-  return { source: realpathSync(path), target };
+export function share(path: string, target: string, option: Share['option'] = '--bind'): Share {
+  return { source: realpathSync(path), target, option };
 }
 
-/** bwrap's arguments for a file system with the system read-only, `shares` writable, and `hidden` covered up. */
+/** bwrap's arguments for a file system with the system read-only, `shares` as they ask, and `hidden` covered up. */
 export function mountArguments(shares: readonly Share[], hidden: readonly string[]): string[] {
   const moved = shares.find(({ source }) => realpathSync(source) !== source);
   if (moved) throw new Error(`${moved.target} has been replaced by a link, so the sandbox will not show it.`);
 
-  const system = SYSTEM.filter((path) => existsSync(path)).map((path) => share(path, path));
+  const system = SYSTEM.filter((path) => existsSync(path)).map((path) => share(path, path, '--ro-bind'));
   const secrets = hidden.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const visible = [...system, ...shares];
   const mounts = [
-    ...system.map((shown) => bind('--ro-bind', shown)),
-    ...shares.map((shown) => bind('--bind', shown)),
-    ...secrets.flatMap((secret) => [
-      ...system.flatMap((shown) => cover(secret, shown, '--ro-bind')),
-      ...shares.flatMap((shown) => cover(secret, shown, '--bind')),
-    ]),
+    ...visible.map(bind),
+    ...secrets.flatMap((secret) => visible.flatMap((shown) => cover(secret, shown))),
   ];
   // Outer mounts first, or they would lie over the inner ones.
   mounts.sort((a, b) => a.target.length - b.target.length);
@@ -55,11 +53,11 @@ export function mountArguments(shares: readonly Share[], hidden: readonly string
   ];
 }
 
-function bind(option: string, { source, target }: Share): Mount {
+function bind({ option, source, target }: Share): Mount {
   return { target, args: [option, source, target] };
 }
 
-function cover(secret: string, shown: Share, bindOption: string): Mount[] {
+function cover(secret: string, shown: Share): Mount[] {
   if (secret === shown.source || !isInside(secret, shown.source)) return [];
   const seenAt = (path: string): string => join(shown.target, relative(shown.source, path));
   const target = seenAt(secret);
@@ -68,7 +66,7 @@ function cover(secret: string, shown: Share, bindOption: string): Mount[] {
   ];
   // A mount point cannot be renamed. Otherwise one command could move the secret's folder, and the next one read it.
   for (let folder = dirname(secret); folder !== shown.source; folder = dirname(folder)) {
-    mounts.push(bind(bindOption, { source: folder, target: seenAt(folder) }));
+    mounts.push(bind({ ...shown, source: folder, target: seenAt(folder) }));
   }
   return mounts;
 }

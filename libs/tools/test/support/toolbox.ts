@@ -38,6 +38,7 @@ export function openToolbox({ tools, config: more, ...overrides }: Setup = {}) {
   const options: ToolboxOptions = {
     folder,
     writable: [],
+    readOnly: [],
     backend: 'local',
     network: false,
     offered: ['read', 'write', 'edit', 'search_files', 'exec', 'process', 'web_fetch', 'execute_code'],

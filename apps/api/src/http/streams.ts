@@ -1,0 +1,27 @@
+import { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+import type { Happening } from '#engine/feeds/followEvents';
+
+// Longer than the pause between pings, so it ends only a client that has stopped reading.
+const STUCK_MS = 60_000;
+
+/** Sends chunks only as fast as the client takes them. */
+export function stream(reply: FastifyReply, type: string, chunks: AsyncIterable<string>): Readable {
+  reply.type(`${type}; charset=utf-8`).headers({
+    'cache-control': 'no-store',
+    'x-accel-buffering': 'no',
+    'x-content-type-options': 'nosniff',
+  });
+  reply.raw.setTimeout(STUCK_MS, () => {
+    if (reply.raw.writableNeedDrain) reply.raw.destroy();
+  });
+  return Readable.from(chunks, { objectMode: false });
+}
+
+export async function* serverSentEvents(happenings: AsyncIterable<Happening>): AsyncGenerator<string> {
+  for await (const happening of happenings) {
+    if (happening === 'quiet') yield ': ping\n\n';
+    else if ('delta' in happening) yield `event: delta\ndata: ${JSON.stringify(happening.delta)}\n\n`;
+    else yield happening.events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+  }
+}

@@ -1,0 +1,20 @@
+import { Command, Option } from 'commander';
+import { addClientCommands } from './client/commands.js';
+import type { Role } from './serve/serve.js';
+
+const program = new Command('offshoot').description('Durable background sub-agents').showHelpAfterError();
+
+program
+  .command('serve')
+  .description('Run the API, a worker, or both')
+  .addOption(new Option('--role <role>', 'what this pod does').choices(['all', 'api', 'worker']).default('all'))
+  .addHelpText('after', '\nExample:\n  PORT=8080 offshoot serve')
+  .action(async ({ role }: { role: Role }) => (await import('./serve/serve.js')).serve(role));
+addClientCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`offshoot: ${(error as Error).message}`);
+  process.exit(1);
+}

@@ -1,0 +1,142 @@
+import { advance, type Directive } from '#domain/decide/advance';
+import { ownedRun, type Claim } from '#domain/decide/claim';
+import { Decision } from '#domain/decide/decision';
+import { askApproval, askCaller } from '#domain/decide/questions';
+import { note, recordProcessNotice } from '#domain/decide/steps';
+import {
+  applyToolEffect,
+  finishTool,
+  PARKED,
+  refusedCall,
+  startTool,
+  type CallResult,
+  type ToolEffect,
+} from '#domain/decide/toolCalls';
+import { agentOf } from '#domain/policy/agents';
+import { Refusal } from '#domain/refusal';
+import type { OpenCall } from '#domain/state/run';
+import { quote } from '#domain/text/quote';
+import type { TerminalState } from '#domain/values';
+import { checkJson } from '#engine/jsonSchema';
+import { parseJson } from '#engine/parseInput';
+import type { Toolbox, ToolVerdict } from '#tools/tool';
+import { gitReadOnlyPaths, gitWritablePaths } from '#tools/worktree/openWorktree';
+import { approvalModeOf, ruleOn } from '../approvals.js';
+import { engineToolNamed } from '../engineTools/engineTools.js';
+import { HeldRun } from '../heldRun.js';
+import type { Offer } from '../prompts.js';
+import type { Site } from '../runtime.js';
+
+const errorResult = (text: string): CallResult => ({ text, status: 'error' });
+
+/** Gives each tool call of a reply its result. An unknown tool, bad arguments and a refusal are all results. */
+export class Calls {
+  private toolbox: Toolbox | undefined;
+
+  constructor(
+    private readonly held: HeldRun,
+    private readonly offer: Offer,
+    private readonly site: Site,
+    private readonly terminal: TerminalState | null,
+  ) {}
+
+  async run(call: OpenCall): Promise<Directive> {
+    const { held, offer } = this;
+    if (!offer.offered.includes(call.name)) {
+      const others = offer.offered.join(', ') || 'none';
+      return this.finish(call, errorResult(`You have no tool ${quote(call.name, 100)}. Your tools: ${others}.`));
+    }
+    held.tool = call.name;
+    try {
+      const input = parseJson(call.arguments.trim() || '{}', 'the arguments text');
+      const effect = await this.prepareEffect(call, input);
+      if (!effect) return await this.runInToolbox(call, input);
+      return await held.write((d, claim) => applyToolEffect(d, claim, call, effect));
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code === 'unavailable') throw error;
+      return await this.finish(call, refusedCall(error));
+    } finally {
+      held.tool = null;
+    }
+  }
+
+  async close(): Promise<void> {
+    const { toolbox } = this;
+    this.toolbox = undefined;
+    await toolbox?.close();
+  }
+
+  /** For the tools whose whole effect is on the tree: the caller's, and the engine's own. */
+  private async prepareEffect({ name, index }: OpenCall, input: unknown): Promise<ToolEffect | null> {
+    const { held, offer } = this;
+    const engineTool = engineToolNamed(name);
+    if (engineTool) {
+      const requester = { ...held.ref, byModel: true, permittedAgents: null, spawningPaused: null };
+      return held.patiently(async () =>
+        engineTool.prepare(input, { engine: held.engine, requester, run: held.run, index }),
+      );
+    }
+    const callerTool = offer.callerTools.find((tool) => tool.name === name);
+    if (!callerTool) return null;
+    const checked = await checkJson(callerTool.inputSchema, JSON.stringify(input));
+    if ('problem' in checked) throw new Refusal('invalid_request', `the arguments do not fit: ${checked.problem}`);
+    return (d, run) => {
+      askCaller(d, run, { index, name, input });
+      return PARKED;
+    };
+  }
+
+  private async runInToolbox(call: OpenCall, input: unknown): Promise<Directive> {
+    const { held } = this;
+    const toolbox = (this.toolbox ??= await this.open());
+    if (!toolbox.isReadOnly(call.name)) {
+      const verdict = await toolbox.screen(call.name, input);
+      const instead = await held.write((d, claim) => this.start(d, claim, call, verdict));
+      if (instead) return instead;
+    }
+    const options = { signal: held.halted, onProgress: () => held.progress() };
+    const { isError, ...result } = await toolbox.call(call.name, input, options);
+    held.halted.throwIfAborted();
+    return this.finish(call, { ...result, status: isError ? 'error' : 'ok' });
+  }
+
+  /** Answers with `null` once the start is on record, or with what to do instead of running the tool. */
+  private start(d: Decision, claim: Claim, call: OpenCall, verdict: ToolVerdict): Directive | null {
+    const granted = call.state.is === 'pending' && call.state.granted;
+    if (verdict.kind === 'allowed' || (verdict.kind === 'dangerous' && granted)) return startTool(d, claim, call);
+    const { command, reason } = verdict;
+    const ruling = ruleOn(this.held, verdict.kind);
+    if (ruling === 'ask') {
+      askApproval(d, ownedRun(d, claim), { index: call.index, command, reason });
+      return advance(d, claim.runId, claim.prompt);
+    }
+    note(d, claim, 'command.screened', { command, reason, verdict: ruling });
+    if (ruling === 'approved') return startTool(d, claim, call);
+    const text = `The command was denied, and nothing was run: ${reason}. Find a safer way, or say in your report what needs doing.`;
+    return finishTool(d, claim, call, errorResult(text));
+  }
+
+  private finish(call: OpenCall, result: CallResult): Promise<Directive> {
+    return this.held.write((d, claim) => finishTool(d, claim, call, result));
+  }
+
+  private async open(): Promise<Toolbox> {
+    const { held, site, terminal } = this;
+    const { backend, agentId } = held.run.spec;
+    const repository = backend === 'bubblewrap' ? site.worktree : null;
+    return held.engine.tools.open({
+      folder: site.folder,
+      writable: repository ? await gitWritablePaths(repository) : [],
+      readOnly: repository ? await gitReadOnlyPaths(repository) : [],
+      backend,
+      terminal,
+      network: agentOf(held.engine.settings, agentId).sandbox.network,
+      offered: this.offer.offered,
+      scriptsMayRunDangerous: approvalModeOf(held) === 'approve',
+      onNotice: (text) => {
+        // Not the deaths that closing the toolbox brings about.
+        if (this.toolbox) held.writeAside((d, claim) => recordProcessNotice(d, claim, text));
+      },
+    });
+  }
+}

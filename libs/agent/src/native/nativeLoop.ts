@@ -1,0 +1,104 @@
+import type { Directive, Step } from '#domain/decide/advance';
+import { failure } from '#domain/decide/nextMove';
+import { endOwnRun, note, recordReply } from '#domain/decide/steps';
+import type { Event } from '#domain/events/event';
+import type { NativeRuntime } from '#domain/events/runEvents';
+import type { ModelReply } from '#domain/model';
+import type { OpenCall } from '#domain/state/run';
+import { modelRequest } from '#domain/transcript/modelRequest';
+import { isTranscriptEvent, Transcript, type TranscriptEvent } from '#domain/transcript/transcript';
+import { ModelClient } from '#models/modelClient';
+import { ModelError } from '#models/modelError';
+import { loadTranscript } from '#store/queries/transcripts';
+import { checkOutput } from '../checkOutput.js';
+import { HeldRun } from '../heldRun.js';
+import type { Runtime } from '../runtime.js';
+import { Calls } from './calls.js';
+import { ContextWindow } from './contextWindow.js';
+import { Deltas } from './deltas.js';
+
+/** Offshoot's own runtime: one model call a step, and the tools that the reply asks for. */
+export class NativeLoop implements Runtime {
+  readonly resumable = true;
+  private readonly window: ContextWindow;
+  private transcript: Transcript | undefined;
+  private readonly unapplied: TranscriptEvent[] = [];
+
+  constructor(
+    private readonly held: HeldRun,
+    private readonly spec: NativeRuntime,
+    private readonly models: ModelClient,
+    private readonly calls: Calls,
+    private readonly historyThrough: number | null,
+  ) {
+    this.window = new ContextWindow(spec.models[0], held.claim.prompt);
+  }
+
+  hear(events: readonly Event[]): void {
+    this.unapplied.push(...events.filter(isTranscriptEvent));
+  }
+
+  async takeStep(step: Step): Promise<Directive> {
+    const { held } = this;
+    let reply: ModelReply;
+    try {
+      reply = await this.ask(step, false);
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      return held.write((d, claim) => endOwnRun(d, claim, failure(error.code, error.message)));
+    }
+    this.window.calibrate(reply.tokens.input);
+    const isFinal = reply.calls.length === 0 || step.toolChoice === 'none';
+    const outputCheck = isFinal ? await checkOutput(held.run, reply.text) : null;
+    return held.write((d, claim) => recordReply(d, claim, { ...reply, outputCheck }));
+  }
+
+  runCall(call: OpenCall): Promise<Directive> {
+    return this.calls.run(call);
+  }
+
+  close(): Promise<void> {
+    return this.calls.close();
+  }
+
+  private async ask(step: Step, overflowed: ModelError | false): Promise<ModelReply> {
+    const { held, spec } = this;
+    const cut = this.window.plan(await this.catchUp(), !!overflowed);
+    if (cut) await held.write((d, claim) => note(d, claim, 'context.cut', cut));
+    else if (overflowed) throw overflowed;
+    const deltas = new Deltas(held, step.step);
+    try {
+      return await held.excused(
+        this.models.call({
+          agentId: held.run.spec.agentId,
+          models: spec.models,
+          request: modelRequest(spec, held.claim.prompt, await this.catchUp(), step),
+          signal: held.interrupted,
+          onDelta: (kind, text) => deltas.add(kind, text),
+          onAttempt: ({ credential }) => {
+            held.credential = credential;
+            deltas.reset();
+          },
+          onRetry: (failed) => held.writeAside((d, claim) => note(d, claim, 'step.retried', failed)),
+        }),
+      );
+    } catch (error) {
+      if (error instanceof ModelError && error.code === 'context_overflow') return await this.ask(step, error);
+      throw error;
+    } finally {
+      deltas.reset();
+    }
+  }
+
+  /** History is read once a claim. From there on the transcript follows the run's own writes. */
+  private async catchUp(): Promise<Transcript> {
+    const { held, historyThrough: through } = this;
+    const { treeId, sessionKey } = held.ref;
+    this.transcript ??=
+      through === null
+        ? new Transcript()
+        : await held.patiently(() => loadTranscript(held.engine.db, treeId, sessionKey, through));
+    for (const event of this.unapplied.splice(0)) this.transcript.apply(event);
+    return this.transcript;
+  }
+}

@@ -1,0 +1,56 @@
+import { spawn } from '#domain/decide/spawn';
+import type { SpawnOrder } from '#domain/decide/spawnOrder';
+import { currentSpec } from '#domain/decide/wake';
+import { agentOf } from '#domain/policy/agents';
+import { Refusal } from '#domain/refusal';
+import { modelOf } from '#domain/state/run';
+import { agentIdOf } from '#domain/state/session';
+import { cutMiddle, fence, quote } from '#domain/text/quote';
+import { sanitise } from '#domain/text/sanitise';
+import { loadTranscript } from '#store/queries/transcripts';
+import { listSkills } from '#tools/context/skills';
+import { spawnFacts } from '../spawning/spawnFacts.js';
+import { workspaceOf } from '../workspace.js';
+import type { SlashCommand } from './command.js';
+
+const MESSAGES_REVIEWED = 10;
+
+const BRIEF =
+  'Review the work in the conversation below, as someone who had no part in it. Check its claims against the files and ' +
+  'by running what can be run. Change nothing. Report each problem with its evidence, the gravest first, then your verdict.';
+
+export const reviewCommand: SlashCommand = {
+  usage: '/review [focus]',
+  async prepare({ engine, session, rest: focus, route }) {
+    const { settings, config, db } = engine;
+    const transcript = await loadTranscript(db, session.treeId, session.sessionKey);
+    const spoken = transcript
+      .messages()
+      .flatMap(({ role, text }) => (role === 'tool' ? [] : [{ role, text: sanitise(text) }]))
+      .filter(({ text }) => text)
+      .slice(-MESSAGES_REVIEWED);
+    if (spoken.length === 0) throw new Refusal('no_transcript', 'there is no conversation to review yet');
+    const skills = await listSkills(
+      workspaceOf(config, session, agentOf(settings, agentIdOf(session.sessionKey)).workspace),
+    );
+    const order: SpawnOrder = {
+      origin: 'review',
+      label: 'Review',
+      task: focus ? `${BRIEF}\n\nFocus: ${focus}` : BRIEF,
+      context: [
+        ...spoken.map(({ role, text }) => `${role}:\n${fence(cutMiddle(text, 12_000))}`),
+        ...(skills.length > 0
+          ? [`Skills, each in skills/<name>/SKILL.md: ${skills.map((name) => quote(name)).join(', ')}`]
+          : []),
+      ].join('\n\n'),
+      route: route ?? undefined,
+    };
+    const facts = await spawnFacts(engine, session);
+    return (d) => {
+      const { runtime, cwd } = currentSpec(d.tree, settings, d.session(session.sessionKey));
+      const models = settings.reviewModel ?? (runtime.type === 'native' ? runtime.models : undefined);
+      const run = spawn(d, session.sessionKey, { ...order, models, cwd: cwd ?? undefined }, facts);
+      return `A reviewer has started on ${modelOf(run.spec)} (run ${run.id}). Its report will arrive here.`;
+    };
+  },
+};

@@ -1,0 +1,74 @@
+import parseDuration from 'parse-duration';
+import { Decision } from '#domain/decide/decision';
+import { openSession } from '#domain/decide/sessions';
+import { adjustBinding, bindThread, liveBinding, unbindSession } from '#domain/decide/threads';
+import { fillRoute } from '#domain/policy/routes';
+import { Refusal } from '#domain/refusal';
+import type { Binding } from '#domain/state/binding';
+import { titleOf } from '#domain/text/announcement';
+import { quote } from '#domain/text/quote';
+import { formatDuration } from '#domain/text/statsLine';
+import type { Route } from '#domain/values';
+import { findTarget } from '../runs/targets.js';
+import { firstWord, misused, type SlashCommand } from './command.js';
+
+const MAX_HOURS = 24 * 365 * 10;
+
+function boundHere(d: Decision, route: Route | null): Binding {
+  const binding = liveBinding(d, route);
+  if (!binding) throw new Refusal('not_found', 'this thread is not bound to a sub-agent');
+  return binding;
+}
+
+export const focusCommand: SlashCommand = {
+  usage: '/focus <target, label or session id>',
+  async prepare({ engine, session, rest, route }) {
+    if (!rest) throw misused(focusCommand);
+    if (!route?.threadId)
+      throw new Refusal('threads_unavailable', 'send /focus from a thread: route.threadId is missing');
+    const run = await findTarget(engine, session, rest);
+    return (d) => {
+      bindThread(d, run.sessionKey, fillRoute(route, openSession(d, session.sessionKey).route) ?? route);
+      return `This thread now talks to ${titleOf(run)}. /unfocus ends that.`;
+    };
+  },
+};
+
+export const unfocusCommand: SlashCommand = {
+  usage: '/unfocus',
+  prepare:
+    ({ route }) =>
+    (d) => {
+      unbindSession(d, boundHere(d, route).sessionKey, 'unfocused');
+      return 'This thread talks to the main session again.';
+    },
+};
+
+/** A bare number is hours, as in the configuration. */
+function hoursOf(text: string): number {
+  if (/^(off|none)$/i.test(text)) return 0;
+  const hours = /^[\d.]+$/.test(text) ? Number(text) : parseDuration(text, 'h');
+  if (hours !== null && hours >= 0 && hours <= MAX_HOURS) return hours;
+  throw new Refusal('invalid_request', `${quote(text, 40)} is not a duration of up to ten years, such as 30m or 2h`);
+}
+
+const LIMITS = new Map<string, 'idleHours' | 'maxAgeHours'>([
+  ['idle', 'idleHours'],
+  ['max-age', 'maxAgeHours'],
+]);
+
+export const sessionCommand: SlashCommand = {
+  usage: '/session idle|max-age [duration|off]',
+  prepare({ rest, route }) {
+    const [name, duration] = firstWord(rest.toLowerCase());
+    const limit = LIMITS.get(name);
+    if (!limit) throw misused(sessionCommand);
+    const wanted = duration ? hoursOf(duration) : null;
+    return (d) => {
+      const binding = boundHere(d, route);
+      if (wanted !== null) adjustBinding(d, binding, { [limit]: wanted });
+      const hours = wanted ?? binding[limit];
+      return `This thread's ${name} limit is ${hours ? formatDuration(hours * 3_600_000) : 'off'}.`;
+    };
+  },
+};

@@ -1,0 +1,57 @@
+import type { FeedQuery } from '#contracts/common';
+import type { AnswerTo } from '#contracts/endpoints';
+import type { ItemKind } from '#domain/state/item';
+import { readEvents, type EventRange } from '#store/queries/events';
+import { readFeed } from '#store/queries/items';
+import type { SessionRef } from '../caller.js';
+import { feedTopic } from '../cluster/signal.js';
+import type { Watch } from '../cluster/watcher.js';
+import { Engine } from '../engine.js';
+import { itemView, type ItemViews } from './itemViews.js';
+
+export interface FeedPage<Entry> {
+  entries: Entry[];
+  nextAfter: number;
+  hasMore: boolean;
+}
+
+/** `read` is asked for one more than the limit, which tells whether there are more. */
+async function awaitPage<Entry extends { seq: number }>(
+  { watcher }: Engine,
+  watch: Watch,
+  { after, limit, wait }: FeedQuery,
+  read: (range: { after: number; limit: number }) => Promise<Entry[]>,
+): Promise<FeedPage<Entry>> {
+  const found = await watcher.until(
+    { ...watch, seconds: wait },
+    () => read({ after, limit: limit + 1 }),
+    (entries) => entries.length > 0,
+  );
+  const entries = found.slice(0, limit);
+  return { entries, nextAfter: entries.at(-1)?.seq ?? after, hasMore: found.length > limit };
+}
+
+export function readItems<Kind extends ItemKind>(
+  engine: Engine,
+  ref: SessionRef,
+  kind: Kind,
+  query: FeedQuery,
+  signal: AbortSignal,
+): Promise<FeedPage<ItemViews[Kind]>> {
+  return awaitPage(engine, { treeId: ref.treeId, topic: feedTopic(kind), signal }, query, async (range) =>
+    (await readFeed(engine.db, ref, kind, range)).map((entry) => itemView(kind, entry)),
+  );
+}
+
+export async function readEventFeed(
+  engine: Engine,
+  scope: Pick<EventRange, 'treeId' | 'sessionKey' | 'runId'>,
+  query: FeedQuery,
+  signal: AbortSignal,
+): Promise<AnswerTo<'readEvents'>> {
+  const watch = { treeId: scope.treeId, topic: null, signal };
+  const { entries, ...page } = await awaitPage(engine, watch, query, (range) =>
+    readEvents(engine.db, { ...scope, ...range }),
+  );
+  return { events: entries, ...page };
+}

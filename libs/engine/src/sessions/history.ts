@@ -1,0 +1,62 @@
+import type { History, HistoryQuery } from '#contracts/sessions';
+import type { Message } from '#domain/model';
+import { shorten } from '#domain/text/quote';
+import { sanitise } from '#domain/text/sanitise';
+import { eventPages } from '#store/queries/events';
+import { createRedactor } from '#tools/redact';
+import type { SessionRef } from '../caller.js';
+import { Engine } from '../engine.js';
+import { reread } from '../locate.js';
+import { MESSAGE_EVENTS, messagesOf } from './transcript.js';
+
+type Row = History['messages'][number];
+
+const MAX_BLOCK_CHARS = 4000;
+const MAX_PAGE_BYTES = 80 * 1024;
+const OMITTED = '[sessions_history omitted: message too large]';
+
+function blocksOf(message: Message, includeTools: boolean): string[] {
+  if (message.role === 'tool') return includeTools ? [message.text || '(no output)'] : [];
+  const calls = includeTools && message.role === 'assistant' ? message.calls : [];
+  return [message.text, ...calls.map((call) => `-> ${call.name}(${call.arguments})`)];
+}
+
+async function* rowsNewestFirst(
+  engine: Engine,
+  { treeId, sessionKey }: SessionRef,
+  includeTools: boolean,
+): AsyncGenerator<Row> {
+  const { resetSeq } = await reread(engine, 'session', treeId, sessionKey);
+  const redact = createRedactor(engine.config.secrets);
+  const types = MESSAGE_EVENTS.filter((type) => includeTools || type !== 'tool.finished');
+  const range = { treeId, sessionKey, types, after: resetSeq, limit: 100, newestFirst: true };
+  for await (const events of eventPages(engine.db, range)) {
+    for (const message of events.flatMap((event) => messagesOf(event).reverse())) {
+      const blocks = blocksOf(message, includeTools).map((block) => shorten(sanitise(redact(block)), MAX_BLOCK_CHARS));
+      const text = blocks.filter(Boolean).join('\n');
+      if (text) yield { role: message.role, text };
+    }
+  }
+}
+
+const sizeOf = (row: Row): number => Buffer.byteLength(JSON.stringify(row)) + 1;
+
+/** A page of the transcript that is safe to recall, oldest first. `offset` counts back from the newest message. */
+export async function readHistory(
+  engine: Engine,
+  ref: SessionRef,
+  { limit, offset, includeTools }: HistoryQuery,
+): Promise<History> {
+  const messages: Row[] = [];
+  let [skipped, bytes] = [0, 0];
+  for await (const whole of rowsNewestFirst(engine, ref, includeTools)) {
+    if (skipped++ < offset) continue;
+    const row = sizeOf(whole) > MAX_PAGE_BYTES ? { ...whole, text: OMITTED } : whole;
+    bytes += sizeOf(row);
+    if (messages.length === limit || bytes > MAX_PAGE_BYTES) {
+      return { messages: messages.reverse(), nextOffset: offset + messages.length };
+    }
+    messages.push(row);
+  }
+  return { messages: messages.reverse() };
+}

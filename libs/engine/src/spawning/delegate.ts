@@ -1,0 +1,77 @@
+import type { DelegateAnswer, DelegateRequest, Delegation as DelegationView } from '#contracts/spawning';
+import { stopRuns } from '#domain/decide/control';
+import type { Decider } from '#domain/decide/decision';
+import { delegate, type BatchOrder } from '#domain/decide/spawn';
+import type { SpawnOrder } from '#domain/decide/spawnOrder';
+import type { Delegation } from '#domain/state/entities';
+import { readEntities, type InTree } from '#store/queries/entities';
+import type { Caller, Requester } from '../caller.js';
+import { endTopic } from '../cluster/signal.js';
+import { Engine } from '../engine.js';
+import { findById, reread } from '../locate.js';
+import { liveRunViews } from '../runs/runView.js';
+import { submit } from '../submit.js';
+import { assertUsableSchema, spawnFacts } from './spawnFacts.js';
+
+/** `call` is the orchestrator's tool call that the results are to answer. */
+export async function prepareDelegate(
+  engine: Engine,
+  requester: Requester,
+  { tasks = [], announce = true, goal, ...defaults }: DelegateRequest,
+  { call = null, warnings = [] }: { call?: BatchOrder['call']; warnings?: readonly string[] } = {},
+): Promise<Decider<DelegateAnswer>> {
+  const orders = (goal === undefined ? tasks : [{ goal }]).map(({ goal: task, ...own }): SpawnOrder => ({
+    ...defaults,
+    ...own,
+    origin: 'delegate',
+    task,
+  }));
+  for (const schema of new Set(orders.map((order) => order.outputSchema))) {
+    await assertUsableSchema(schema, 'outputSchema');
+  }
+  const facts = await spawnFacts(engine, requester, warnings);
+  const batch: BatchOrder = {
+    tasks: orders,
+    call,
+    announce: announce === 'each' ? 'each' : announce ? 'batch' : 'none',
+  };
+  return (d) => {
+    const { delegationId, runs } = delegate(d, requester.sessionKey, batch, facts);
+    return {
+      status: 'dispatched',
+      delegationId,
+      runIds: runs.map(({ id }) => id),
+      logs: runs.map(({ id }) => `/v1/runs/${id}/log`),
+      warnings: [...new Set(runs.flatMap((run) => run.warnings))],
+    };
+  };
+}
+
+export async function awaitDelegation(
+  engine: Engine,
+  { treeId, id }: { treeId: string; id: string },
+  seconds: number,
+  signal: AbortSignal,
+): Promise<DelegationView> {
+  const { sessionKey, spec, createdAt, endedAt } = await engine.watcher.until(
+    { treeId, topic: endTopic(id), seconds, signal },
+    () => reread(engine, 'delegation', treeId, id),
+    (batch) => batch.endedAt !== null,
+  );
+  const results = await liveRunViews(engine, await readEntities(engine.db, 'run', treeId, spec.runIds));
+  const counts: Record<string, number> = { total: results.length };
+  for (const { status } of results) counts[status] = (counts[status] ?? 0) + 1;
+  const status = endedAt ? 'ended' : 'running';
+  return { delegationId: id, requesterKey: sessionKey, status, counts, results, createdAt, endedAt };
+}
+
+export async function stopDelegation(
+  engine: Engine,
+  caller: Caller,
+  id: string,
+  force: boolean,
+): Promise<InTree<Delegation>> {
+  const batch = await findById(engine, caller, 'delegation', id);
+  await submit(engine, caller, batch, () => (d) => stopRuns(d, batch.spec.runIds, force).length);
+  return batch;
+}

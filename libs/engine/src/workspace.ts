@@ -1,0 +1,28 @@
+import { join, resolve } from 'node:path';
+import type { Config } from '#config/config';
+import { placeOf } from '#domain/policy/agents';
+import { Refusal } from '#domain/refusal';
+import type { AgentSettings } from '#domain/settings';
+import { quote } from '#domain/text/quote';
+import { isInside, resolveCwd } from '#tools/files/confine';
+import type { SessionRef } from './caller.js';
+
+/** The agent's workspace, or else the tree's own folder. */
+export function workspaceOf(config: Config, { tenant, treeId }: SessionRef, configured: string | null): string {
+  return configured ?? join(config.workspacesDir, tenant, treeId);
+}
+
+/** The absolute folder that a spawn's `cwd` names, once it is known to be allowed. */
+export async function checkCwd(config: Config, ref: SessionRef, agent: AgentSettings, cwd: string): Promise<string> {
+  const workspace = workspaceOf(config, ref, agent.workspace);
+  const { roots } = config.tools;
+  // A remote folder cannot be looked at from here. If it is missing, its run fails.
+  if (placeOf(config.settings, agent, false).backend === 'ssh') {
+    const folder = resolve(workspace, cwd);
+    if ([workspace, ...roots].some((root) => isInside(folder, root))) return folder;
+    throw new Refusal('invalid_cwd', `cwd ${quote(cwd)} is outside the workspace and tools.fs.roots`);
+  }
+  const found = await resolveCwd(cwd, workspace, roots);
+  if ('problem' in found) throw new Refusal('invalid_cwd', found.problem);
+  return found.folder;
+}
