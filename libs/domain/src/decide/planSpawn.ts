@@ -2,12 +2,13 @@ import type { RunSpec } from '../events/runEvents.js';
 import { agentOf, placeOf } from '../policy/agents.js';
 import { budgetsOver, tighterBudget } from '../policy/budgets.js';
 import { offeredTools, withCallerTools } from '../policy/offeredTools.js';
+import type { CatalogTool } from '../policy/toolNames.js';
 import { Refusal } from '../refusal.js';
 import type { Session } from '../state/session.js';
 import type { Decision } from './decision.js';
 import { mustHold } from './fanOut.js';
 import { enforceableRuntime, planRuntime, targetAgent } from './planRuntime.js';
-import type { CatalogTool, SpawnFacts, SpawnOrder } from './spawnOrder.js';
+import type { SpawnFacts, SpawnOrder } from './spawnOrder.js';
 import { currentSpec } from './wake.js';
 
 /** Resolves an order against today's configuration, once: the run and every replay of it keep the result. */

@@ -1,5 +1,6 @@
 import type { RunSpec } from '../events/runEvents.js';
 import type { ThinkingLevel } from '../model.js';
+import type { CatalogTool } from '../policy/toolNames.js';
 import type { ModelChoice } from '../settings.js';
 import type { Budget, Route } from '../values.js';
 
@@ -32,11 +33,6 @@ export interface SpawnOrder {
   metadata?: Record<string, string>;
   route?: Route;
   thread?: { route: Route; mode: 'run' | 'session' };
-}
-
-export interface CatalogTool {
-  name: string;
-  source: 'builtin' | 'mcp' | 'caller';
 }
 
 /** What a spawn depends on outside its tree. */

@@ -1,7 +1,7 @@
-import type { CatalogTool } from '../decide/spawnOrder.js';
 import type { RunSpec } from '../events/runEvents.js';
 import type { ToolDefinition } from '../model.js';
 import type { Settings } from '../settings.js';
+import type { CatalogTool } from './toolNames.js';
 import { resolveTools } from './tools.js';
 
 export function withCallerTools(
