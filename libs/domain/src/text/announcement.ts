@@ -42,7 +42,7 @@ function describe(run: Run, share: number): string[] {
   const heading = outcome?.result === null ? 'Partial result' : 'Result';
   return [
     `Session: ${run.sessionKey} (id ${run.spec.sessionId})`,
-    `Task: ${titleOf(run)}`,
+    (run.spec.label ?? run.spec.taskName) !== null && `Label: ${titleOf(run)}`,
     `Status: ${STATUS_WORDS[run.status] ?? run.status}`,
     outcome?.exitReason === 'max_iterations' &&
       `Note: it was cut short at its limit of ${run.spec.maxIterations} tool rounds, so the work may be incomplete.`,
