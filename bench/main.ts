@@ -1,0 +1,34 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { bigTree } from './scenarios/bigTree.js';
+import { longRun } from './scenarios/longRun.js';
+import { scaling } from './scenarios/scaling.js';
+import { slowModel } from './scenarios/slowModel.js';
+import { versusDbos } from './scenarios/versusDbos.js';
+import { waiters } from './scenarios/waiters.js';
+
+const scenarios = new Map([
+  ['throughput', () => versusDbos(64)],
+  ['latency', () => versusDbos(1)],
+  ['big-tree', bigTree],
+  ['long-run', longRun],
+  ['scaling', scaling],
+  ['slow-model', slowModel],
+  ['waiters', waiters],
+]);
+
+const named = process.argv.slice(2);
+const unknown = named.find((name) => !scenarios.has(name));
+if (unknown) {
+  console.error(
+    `There is no scenario "${unknown}". Name any of these, or none for all: ${[...scenarios.keys()].join(', ')}`,
+  );
+  process.exit(1);
+}
+const gigabytes = Math.round(totalmem() / 2 ** 30);
+console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${gigabytes} GB, Node ${process.version}`);
+for (const [name, measure] of scenarios) {
+  if (named.length > 0 && !named.includes(name)) continue;
+  console.log(`\n${name}`);
+  await measure();
+}
+process.exit(0);
