@@ -1,7 +1,11 @@
 /** An ISO 8601 instant in UTC, so that comparing the text compares the time. */
 export type Instant = string;
 
-export const later = (from: Instant, ms: number): Instant => new Date(Date.parse(from) + ms).toISOString();
+// A later year has a sign and more digits, and would compare as the past.
+const END_OF_TIME = Date.UTC(9999, 11, 31);
+
+export const later = (from: Instant, ms: number): Instant =>
+  new Date(Math.min(Date.parse(from) + ms, END_OF_TIME)).toISOString();
 
 export const msBetween = (from: Instant, to: Instant): number => Date.parse(to) - Date.parse(from);
 

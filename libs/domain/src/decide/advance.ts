@@ -55,7 +55,7 @@ export function advance(d: Decision, runId: string, prompt: Prompt): Directive {
 export function finish(d: Decision, run: Run, ending: Ending): Directive {
   const worktree = worktreeToInspect(run);
   if (!worktree) {
-    endRun(d, run.id, ending);
+    endRun(d, run.id, ending, { gentle: run.stop !== null });
     return RELEASE;
   }
   if (!run.finishing) d.emit(run, 'run.finishing', ending);

@@ -1,4 +1,5 @@
 import type { Ending, Outcome } from '../events/runEvents.js';
+import { budgetsOver, spentBudget } from '../policy/budgets.js';
 import { hasEnded, isInTool, type Run } from '../state/run.js';
 import { isSilent } from '../text/silence.js';
 import { later } from '../time.js';
@@ -9,7 +10,7 @@ import { startFollowUp } from './followUp.js';
 import { interruptedBy } from './nextMove.js';
 import { closeQuestion } from './questions.js';
 import { replyToPerson } from './replies.js';
-import { forwardUnread, reportEnd } from './report.js';
+import { archiveReported, forwardUnread, reportEnd } from './report.js';
 import { unbindSession } from './threads.js';
 import { wake } from './wake.js';
 
@@ -33,7 +34,7 @@ export function endRun(d: Decision, runId: string, ending: Ending, options: EndO
   if (outcome.error) replyToPerson(d, run, `The agent could not finish: ${outcome.error.message}`);
   d.emit(run, 'run.completed', { ...outcome, archiveAt });
 
-  const { inbox, children, spec } = d.session(run.sessionKey);
+  const { inbox, spec } = d.session(run.sessionKey);
   // Only what came after this run began may start another, or a run that fails at once would restart for ever.
   const unread = options.quiet ? [] : inbox.filter((input) => input.wakes && input.seq > run.seq);
   if (spec.requesterKey === null) {
@@ -42,15 +43,22 @@ export function endRun(d: Decision, runId: string, ending: Ending, options: EndO
   }
 
   forwardUnread(d, run, options.quiet);
-  for (const child of children > 0 ? heldFirst(d.tree.unfinishedRuns(run.sessionKey)) : []) {
-    haltRun(d, child.id, 'cancelled', { gentle: options.gentle, quiet: options.quiet });
-  }
+  cancelChildren(d, run, options);
   reportEnd(d, d.run(runId), options.quiet);
-  const goesOn = outcome.status !== 'interrupted' && unread.some((input) => input.kind === 'message');
-  if (goesOn && !d.session(run.sessionKey).archivedAt)
+  if (run.spec.thread === 'run') unbindSession(d, run.sessionKey, 'run_ended');
+  const wasStopped =
+    [ending, outcome].some(({ status }) => status === 'interrupted') || (run.stop && run.stop.reason !== 'stalled');
+  const owesAnswer = !wasStopped && unread.some((input) => input.kind === 'message');
+  if (owesAnswer && !spentBudget(budgetsOver(d.tree, spec.requesterKey), 1)) {
     startFollowUp(d, run.sessionKey, { announce: false, held: false });
-  else if (run.spec.thread === 'run') unbindSession(d, run.sessionKey, 'run_ended');
+  }
+  archiveReported(d, run);
   admitHeld(d, spec.requesterKey);
+}
+
+function cancelChildren(d: Decision, { sessionKey, spec }: Run, { gentle, quiet }: EndOptions): void {
+  if (spec.depth === 0 || d.session(sessionKey).children === 0) return;
+  for (const { id } of d.tree.unfinishedRuns(sessionKey)) haltRun(d, id, 'cancelled', { gentle, quiet });
 }
 
 /** Ends the run now, or, if the stop is gentle and a tool is in progress, when that has finished. */
@@ -58,8 +66,9 @@ export function haltRun(d: Decision, runId: string, reason: 'stopped' | 'cancell
   const run = d.run(runId);
   if (hasEnded(run)) return;
   const isBusy = run.status === 'running' && (isInTool(run) || run.finishing !== null);
-  if (!options.gentle || !isBusy) endRun(d, runId, interruptedBy(reason), options);
-  else if (!run.stop) d.emit(run, 'run.stop_requested', { reason, stall: null, forceAt: null });
+  if (!options.gentle || !isBusy) return endRun(d, runId, interruptedBy(reason), options);
+  if (!run.stop) d.emit(run, 'run.stop_requested', { reason, stall: null, forceAt: null });
+  cancelChildren(d, run, options);
 }
 
 /** Ending held runs first keeps a mass stop from admitting runs that it is about to stop. */

@@ -22,7 +22,7 @@ export function idempotent<Result>(key: RequestKey | null, decider: Decider<Resu
     if (recorded) return recorded.answer as Result;
     const answer = decider(d);
     const { sessionKey, ...receipt } = key;
-    d.emit(sessionKey, 'request.recorded', { ...receipt, answer });
+    d.emit(sessionKey, 'request.recorded', { ...receipt, answer: answer ?? null });
     return answer;
   };
 }

@@ -1,4 +1,5 @@
 import { fillRoute } from '../policy/routes.js';
+import type { Delegation } from '../state/entities.js';
 import { isKind } from '../state/item.js';
 import type { Run } from '../state/run.js';
 import type { Session } from '../state/session.js';
@@ -21,17 +22,29 @@ function routeFor(d: Decision, run: Run, listener: Session): Route | null {
 const wasCancelled = (run: Run): boolean => run.outcome?.exitReason === 'cancelled';
 const choseSilence = (run: Run): boolean => run.status === 'completed' && run.outcome?.result === null;
 
+/** The batch that a run is reported with. A tool call has one result, whatever `announce` says. */
+function batchOf(d: Decision, { spec }: Run): Delegation | null {
+  const delegation = spec.delegationId === null ? null : d.tree.get('delegation', spec.delegationId);
+  return delegation?.spec.announce === 'batch' || delegation?.spec.call ? delegation : null;
+}
+
+/** The runs whose report is due now that this one has ended. */
+function reportedWith(d: Decision, run: Run): Run[] {
+  const batch = batchOf(d, run);
+  if (!batch) return [run];
+  return batch.endedAt ? d.tree.getAll('run', batch.spec.runIds) : [];
+}
+
 /** Puts an ended child's result in its requester's inbox, alone or as the last of its batch. */
 export function reportEnd(d: Decision, run: Run, quiet = false): void {
   const { requesterKey, delegationId } = run.spec;
-  if (requesterKey === null) return;
-  const delegation = delegationId === null ? null : d.tree.get('delegation', delegationId);
-  const batch = delegation?.spec.announce === 'batch' ? delegation : null;
-  if (batch && !batch.endedAt) return;
+  const runs = reportedWith(d, run);
+  if (requesterKey === null || runs.length === 0) return;
 
-  const runs = batch ? d.tree.getAll('run', batch.spec.runIds) : [run];
+  const batch = batchOf(d, run);
   const listener = listenerFrom(d, requesterKey);
-  const call = batch?.spec.call?.runId === listener.runId ? batch.spec.call : null;
+  const asked = batch?.spec.call;
+  const call = asked?.runId === listener.runId && !d.run(asked.runId).stop ? asked : null;
   const hasNews = run.spec.announce && !runs.every(wasCancelled) && (runs.length > 1 || !choseSilence(run));
 
   if (call || hasNews) {
@@ -49,8 +62,11 @@ export function reportEnd(d: Decision, run: Run, quiet = false): void {
   }
   // A listener with no run is woken only by news, not by what a stop left unread.
   if (!quiet && (hasNews || listener.runId !== null)) wake(d, listener.id);
+}
 
-  for (const { sessionKey, spec } of runs) {
+/** Archives what was just reported and asked for `cleanup: "delete"`, unless its session is still in use. */
+export function archiveReported(d: Decision, run: Run): void {
+  for (const { sessionKey, spec } of reportedWith(d, run)) {
     if (spec.cleanup !== 'delete') continue;
     const { bindingId, runId, archivedAt } = d.session(sessionKey);
     if (!bindingId && !runId && !archivedAt) d.emit(sessionKey, 'session.archived', {});

@@ -40,7 +40,7 @@ export function rerun(d: Decision, { runId, atSeq, message, model, paused }: Rer
   const context = [!briefed && source.spec.context, message].filter(Boolean).join('\n\n');
   const spec = {
     ...successorSpec(source),
-    origin: briefed ? 'rerun' : 'spawn',
+    origin: briefed || source.spec.origin === 'rerun' ? 'rerun' : 'spawn',
     sessionId: d.newId(),
     context: context || null,
     taskName: null,

@@ -55,8 +55,6 @@ export function createSession(d: Decision, request: SessionRequest): boolean {
 /** Forces the session's run and everything below it to end. Returns how many runs that was. */
 export function stopSession(d: Decision, sessionKey: string): number {
   const session = openSession(d, sessionKey);
-  const unfinished = (): number => d.tree.root.unfinishedBelow + (d.tree.root.runId ? 1 : 0);
-  const before = unfinished();
   d.emit(sessionKey, 'session.stopped', {});
   // Its own requester is outside what is being stopped, and must hear.
   if (session.runId) haltRun(d, session.runId, 'stopped', { quiet: session.spec.depth === 0 });
@@ -68,7 +66,7 @@ export function stopSession(d: Decision, sessionKey: string): number {
       });
     }
   }
-  return Math.max(0, before - unfinished());
+  return session.unfinishedBelow + (session.runId ? 1 : 0);
 }
 
 export function endSession(d: Decision, sessionKey: string, how: 'reset' | 'closed'): number {

@@ -39,6 +39,7 @@ export function delegate(
   const { tasks, announce, call } = order;
   const { maxBatchSize } = d.settings.subagents;
   assertNotPaused(facts.paused);
+  if (tasks.length === 0) throw new Refusal('invalid_request', 'tasks is empty');
   if (tasks.length > maxBatchSize && !requester.spec.fanOut) {
     const limit = `delegation.max_concurrent_children is ${maxBatchSize}`;
     throw new Refusal('batch_too_large', `the batch has ${tasks.length} tasks and ${limit}: none was started`);

@@ -6,6 +6,7 @@ import type { Tree } from '../state/tree.js';
 import { shorten } from '../text/quote.js';
 import type { Decision } from './decision.js';
 import { nextMove } from './nextMove.js';
+import { enforceableRuntime } from './planRuntime.js';
 
 // A chatty process or harness must not fill a window that nobody is reading.
 const MAX_UNREAD_NOTICES = 20;
@@ -36,9 +37,10 @@ export function currentSpec(tree: Tree, settings: Settings, session: Session): R
 }
 
 function turnSpec(settings: Settings, session: Session): RunSpec {
-  const { sessionId, agentId, metadata, model } = session.spec;
+  const { sessionId, agentId, metadata, model, budget } = session.spec;
   // A turn of an agent that has been removed must still be recordable: its worker then fails it, with the cause.
   const agent = settings.agents.get(agentId) ?? agentOf(settings, settings.defaultAgentId);
+  const runtime = topLevelRuntime(settings, agent, model);
   const message = session.inbox.findLast((input) => input.kind === 'message');
   return {
     origin: 'turn',
@@ -54,7 +56,8 @@ function turnSpec(settings: Settings, session: Session): RunSpec {
     metadata,
     delegationId: null,
     taskIndex: null,
-    runtime: topLevelRuntime(settings, agent, model),
+    // A model that lost its prices must not make this throw: it would undo the end of the child that wakes it.
+    runtime: budget && runtime.models[0].cost ? enforceableRuntime(runtime, [budget]) : runtime,
     tools: null,
     ...placeOf(settings, agent, isMainSession(session)),
     cwd: null,

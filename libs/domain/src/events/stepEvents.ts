@@ -5,8 +5,14 @@ import { terminalState, usage } from '../values.js';
 export const inputKind = z.enum(['task', 'message', 'steer', 'result', 'notice', 'correction']);
 export type InputKind = z.infer<typeof inputKind>;
 
-/** Transcript entries before `keepFrom` are dropped, tool output before `elideBefore` too, and `pinned` goes first. */
-export const contextCut = z.object({ keepFrom: z.int(), elideBefore: z.int(), pinned: z.string().nullable() });
+/** Transcript entries before `keepFrom` are dropped, and tool output before `elideBefore`. */
+export const contextCut = z.object({
+  keepFrom: z.int(),
+  elideBefore: z.int(),
+  /** The task, and the latest message after it, where they were among the dropped. They go first. */
+  pinned: z.string().nullable(),
+  pinnedMessage: z.string().optional(),
+});
 export type ContextCut = z.infer<typeof contextCut>;
 
 export const outputCheck = z.union([z.object({ problem: z.string() }), z.object({ value: z.unknown() })]);

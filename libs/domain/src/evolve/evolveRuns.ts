@@ -3,7 +3,7 @@ import type { runEvents } from '../events/runEvents.js';
 import type { Run } from '../state/run.js';
 import type { Tree } from '../state/tree.js';
 import { msBetween } from '../time.js';
-import { addInput, removeInput, runOf, setCallState, updateRun, type Evolvers } from './evolver.js';
+import { addInput, addressedBy, removeInput, runOf, setCallState, updateRun, type Evolvers } from './evolver.js';
 import { countEnd, countSpawn, unhold } from './family.js';
 import { newRun } from './newRun.js';
 
@@ -38,9 +38,10 @@ export const evolveRuns: Evolvers<keyof typeof runEvents> = {
 
   'run.spawned': (tree, event) => {
     if (event.runId === null) throw new Error(`run.spawned at seq ${event.seq} names no run`);
-    const previousRunId = tree.get('session', event.sessionKey).lastRunId;
+    const { lastRunId: previousRunId, inbox } = tree.get('session', event.sessionKey);
     const run = newRun(event.runId, event, { priority: freshPriority(tree), previousRunId });
-    tree.put('run', run);
+    // Known from the start, so that a run which ends before its first step can still say why.
+    tree.put('run', { ...run, ...addressedBy(run, inbox) });
     tree.update('session', run.sessionKey, { runId: run.id, lastRunId: run.id, archiveAt: null });
     const { requesterKey } = run.spec;
     if (requesterKey === null) return;

@@ -1,6 +1,6 @@
 import type { stepEvents } from '../events/stepEvents.js';
 import { visibleText } from '../text/sanitise.js';
-import { noChange, runOf, setCallState, updateRun, type Evolvers } from './evolver.js';
+import { addressedBy, noChange, runOf, setCallState, updateRun, type Evolvers } from './evolver.js';
 import { countUsage } from './family.js';
 
 // These live in the run's row, which is rewritten at every step. The events hold them all.
@@ -19,8 +19,7 @@ export const evolveSteps: Evolvers<keyof typeof stepEvents> = {
       briefedSeq: run.briefedSeq ?? event.seq,
       corrected: run.corrected || event.data.inputs.some((input) => input.kind === 'correction'),
       steers: run.steers.map((steer) => ({ ...steer, inTranscript: true })),
-      route: inbox.findLast((input) => input.route)?.route ?? run.route,
-      owesThreadReply: run.owesThreadReply || inbox.some((input) => input.kind === 'message' && input.route?.threadId),
+      ...addressedBy(run, inbox),
       // Limits are per turn, and a top-level run lives through many.
       ...(run.turn !== 'open' && { spawnedThisTurn: 0, toolRounds: run.spec.depth === 0 ? 0 : run.toolRounds }),
     }));

@@ -23,6 +23,14 @@ export function setCallState(tree: Tree, runId: string, index: number, state: Ca
   tree.update('run', runId, { calls: calls.map((call) => (call.index === index ? { ...call, state } : call)) });
 }
 
+/** Where a run that takes up these inputs must answer. */
+export function addressedBy(run: Run, inbox: readonly Input[]): Pick<Run, 'route' | 'owesThreadReply'> {
+  return {
+    route: inbox.findLast((input) => input.route)?.route ?? run.route,
+    owesThreadReply: run.owesThreadReply || inbox.some((input) => input.kind === 'message' && input.route?.threadId),
+  };
+}
+
 export function addInput(tree: Tree, { sessionKey, seq }: Event, input: Omit<Input, 'seq'>): void {
   tree.update('session', sessionKey, { inbox: [...tree.get('session', sessionKey).inbox, { seq, ...input }] });
 }

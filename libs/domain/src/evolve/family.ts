@@ -11,7 +11,7 @@ export function countSpawn(tree: Tree, run: Run, requesterKey: string): void {
       runsBelow: session.runsBelow + 1,
       unfinishedBelow: session.unfinishedBelow + 1,
     });
-    const above = session.spec.depth > 0 && tree.activeRun(session);
+    const above = session.spec.depth > 0 && tree.lastRun(session);
     if (above) tree.update('run', above.id, { runsBelow: above.runsBelow + 1 });
   }
   if (run.held) hold(tree, run, requesterKey);
@@ -36,7 +36,7 @@ export function countUsage(tree: Tree, sessionKey: string, spent: Usage): void {
     });
     tree.update('session', session.id, add(session));
     // A top-level session's children belong to the session, not to the turn that happens to be in progress.
-    const run = (own || session.spec.depth > 0) && tree.activeRun(session);
+    const run = (own || session.spec.depth > 0) && tree.lastRun(session);
     if (run) tree.update('run', run.id, add(run));
   }
 }

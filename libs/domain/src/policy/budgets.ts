@@ -11,7 +11,7 @@ export interface BudgetScope {
 /** Every budget that covers what this session does. */
 export function budgetsOver(tree: Tree, sessionKey: string): BudgetScope[] {
   return tree.lineage(sessionKey).flatMap((session) => {
-    const holder = session.spec.depth === 0 ? session : tree.activeRun(session);
+    const holder = session.spec.depth === 0 ? session : tree.lastRun(session);
     if (!holder?.spec.budget) return [];
     const owner = `${holder === session ? 'session' : 'run'} ${holder.id}`;
     return [{ owner, budget: holder.spec.budget, treeUsage: holder.treeUsage, runsBelow: holder.runsBelow }];

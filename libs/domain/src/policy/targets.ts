@@ -23,8 +23,9 @@ export function matchTarget(target: string, children: readonly Run[]): Run {
   const listed = inListOrder(children);
   for (const rule of rules) {
     const [match, ...others] = listed.filter(rule);
-    if (match && others.length === 0) return match;
     if (!match) continue;
+    // A follow-up has the names of the run before it, and comes first in the list.
+    if (others.every((other) => other.sessionKey === match.sessionKey)) return match;
     const candidates = [match, ...others].slice(0, 20).map((run) => `${run.id} (${run.spec.taskName ?? titleOf(run)})`);
     throw new Refusal('ambiguous_target', `target ${quote(target)} could be any of: ${candidates.join(', ')}`);
   }

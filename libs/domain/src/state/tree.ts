@@ -88,6 +88,11 @@ export class Tree {
     return session.runId === null ? null : this.get('run', session.runId);
   }
 
+  /** The run that answers for what happens below a sub-agent's session, even once it has ended. */
+  lastRun(session: Session): Run | null {
+    return session.lastRunId === null ? null : this.get('run', session.lastRunId);
+  }
+
   put<Kind extends EntityKind>(kind: Kind, entity: Entities[Kind]): void {
     this.changes.push({ kind, id: entity.id, before: this.entities.get(`${kind} ${entity.id}`) ?? null });
     this.set(kind, entity.id, entity);

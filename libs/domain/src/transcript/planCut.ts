@@ -33,13 +33,14 @@ const outputOf = (group: readonly Entry[]): number =>
 
 /**
  * A cut that frees about `excess` tokens, or `null` when nothing can go. Old tool output goes first, then old
- * messages, never the task. The newest output goes only if `mustFree` tokens cannot be found otherwise.
+ * messages, never the task or the latest message. The newest output goes only if `mustFree` tokens cannot be found
+ * otherwise.
  */
 export function planCut(transcript: Transcript, excess: number, mustFree: number): ContextCut | null {
   const older = groups(transcript.entries);
   const newest = older.pop();
   if (!newest?.[0]) return null;
-  const before = transcript.cut ?? { keepFrom: 0, elideBefore: 0, pinned: null };
+  const before: ContextCut = transcript.cut ?? { keepFrom: 0, elideBefore: 0, pinned: null };
   const cut = { ...before };
   const seqAfter = (index: number): number => (older[index + 1] ?? newest)[0]?.seq ?? 0;
   let freed = 0;
@@ -51,15 +52,17 @@ export function planCut(transcript: Transcript, excess: number, mustFree: number
     cut.elideBefore = Math.max(cut.elideBefore, seqAfter(index));
   }
 
-  const task =
-    transcript.entries.findLast(({ kind }) => kind === 'task') ??
-    transcript.entries.findLast(({ kind }) => kind === 'message' && !before.pinned?.startsWith('[Subagent Task]'));
+  const task = transcript.entries.findLast(({ kind }) => kind === 'task');
+  const latest = transcript.entries.findLast(({ kind }) => kind === 'task' || kind === 'message');
   if (task && freed < excess) cut.pinned = null;
+  if (latest && freed < excess) delete cut.pinnedMessage;
   for (const [index, group] of older.entries()) {
     if (freed >= excess) break;
-    freed += group.reduce((sum, entry) => sum + (entry === task ? 0 : tokensOf(entry.message)), -outputOf(group));
+    const dropped = group.filter((entry) => entry !== task && entry !== latest);
+    freed += dropped.reduce((sum, entry) => sum + tokensOf(entry.message), -Math.max(0, outputOf(group)));
     cut.keepFrom = seqAfter(index);
     if (task && group.includes(task)) cut.pinned = task.message.text;
+    if (latest?.kind === 'message' && group.includes(latest)) cut.pinnedMessage = latest.message.text;
   }
 
   if (freed < mustFree && outputOf(newest) > 0) cut.elideBefore = transcript.seq + 1;

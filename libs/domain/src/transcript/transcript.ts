@@ -70,7 +70,7 @@ export class Transcript {
   messages(): Message[] {
     const kept = this.entries.map((entry) => entry.message);
     if (!this.cut?.keepFrom) return kept;
-    const opening = [this.cut.pinned, DROPPED].filter((text) => text !== null);
+    const opening = [this.cut.pinned, this.cut.pinnedMessage, DROPPED].filter((text) => typeof text === 'string');
     return [...opening.map((text): Message => ({ role: 'user', text })), ...kept];
   }
 
