@@ -1,0 +1,76 @@
+import { describe, expect, it } from 'vitest';
+import { claimRun } from '../src/decide/claim.js';
+import { stopRuns } from '../src/decide/control.js';
+import { handOver } from '../src/decide/recovery.js';
+import { Fenced } from '../src/refusal.js';
+import { PROMPT } from './support/worker.js';
+import { given } from './support/world.js';
+
+const recovery = { mode: 'resume', maxAttempts: 2, staleAfterMinutes: 120 } as const;
+const tombstone = { status: 'unknown', exitReason: 'worker_lost' };
+
+describe('recovery', () => {
+  it('goes on in a new epoch, tells the child, and fences the old worker', () => {
+    const world = given();
+    const old = world.start();
+    expect(old.crash()).toBe(true);
+    const next = world.claim(old);
+    expect(next.claim.epoch).toBe(2);
+    expect(next.step.inputs).toEqual([{ kind: 'notice', text: expect.stringContaining('interrupted') }]);
+    expect(() => old.say('late')).toThrow(Fenced);
+    expect(old.crash()).toBe(false);
+  });
+
+  it('ignores a job for a run that is not due', () => {
+    const world = given();
+    const runId = world.start().id;
+    expect(world.when((d) => claimRun(d, { runId, workerId: 'other', prompt: PROMPT, obstacle: null }))).toBeNull();
+  });
+
+  it('never runs a started tool again, and runs one that had not started', () => {
+    const world = given();
+    const old = world.start().call(['exec', 'read']).startTool();
+    old.crash();
+    expect(world.claim(old).openCall.name).toBe('read');
+    expect(world.events('tool.finished')).toMatchObject([{ data: { name: 'exec', status: 'unknown' } }]);
+  });
+
+  it('tombstones a run whose recoveries make no progress, and tells its requester', () => {
+    const world = given();
+    const run = world.spawn();
+    world.claim(run).crash();
+    world.claim(run).crash();
+    world.claim(run).call('exec').startTool().crash();
+    world.claim(run).crash();
+    expect(world.run(run).status).toBe('queued');
+    world.claim(run).crash();
+    expect(world.run(run).outcome).toMatchObject(tombstone);
+    expect(world.announcements()[0]!.spec.text).toContain('Status: unknown');
+  });
+
+  it.each([
+    ['recovery.mode', { mode: 'unknown' }, {}, 0],
+    ['staleAfterMinutes', {}, {}, 121 * 60_000],
+    ['ACP', {}, { runtime: 'acp', agentId: 'codex' }, 0],
+  ] as const)('does not resume because of %s', (cause, settings, changes, orphanedMs) => {
+    const child = given({ recovery: { ...recovery, ...settings } }).start(changes);
+    child.crash(orphanedMs);
+    expect(child.run.outcome).toMatchObject({ ...tombstone, error: { message: expect.stringContaining(cause) } });
+  });
+
+  it('does not count a hand-over', () => {
+    const world = given({ recovery: { ...recovery, mode: 'unknown' } });
+    const old = world.start();
+    world.when((d) => handOver(d, old.claim));
+    expect(old.run).toMatchObject({ status: 'queued', recoveries: 0 });
+    expect(world.claim(old).step.inputs).toEqual([]);
+  });
+
+  it('carries out a stop that was waiting for the lost tool', () => {
+    const world = given();
+    const child = world.start().call('exec').startTool();
+    world.when((d) => stopRuns(d, [child.id], false));
+    child.crash();
+    expect(child.run.outcome?.exitReason).toBe('stopped');
+  });
+});
