@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest';
 import { recordPost } from '../src/decide/delivery.js';
 import { redeliverAnnouncement } from '../src/decide/inbox.js';
 import { receiveMessage } from '../src/decide/messages.js';
-import { wake } from '../src/decide/wake.js';
 import { msBetween } from '../src/time.js';
 import { given, givenHosted, ROOT } from './support/world.js';
 

@@ -164,8 +164,8 @@ export class World {
   }
 
   /** The text of each message that a session's model sees. */
-  texts(sessionKey: string): string[] {
-    return this.transcript(sessionKey)
+  texts(sessionKey: string, through?: number): string[] {
+    return this.transcript(sessionKey, through)
       .messages()
       .map(({ text }) => text);
   }
