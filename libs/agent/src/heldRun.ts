@@ -12,6 +12,9 @@ import { EVERY_EPOCH } from '#engine/cluster/signal';
 import { Engine } from '#engine/engine';
 import { Outage } from '#store/database';
 
+// Every run's own end halts it too, and the default reason would cost a stack trace each time.
+const CUT_SHORT = new Error('the run was cut short');
+
 /** A run while this worker holds it: the way to write to it, its signs of life, and the ways to cut it short. */
 export class HeldRun {
   /** The tool in progress. */
@@ -55,11 +58,11 @@ export class HeldRun {
 
   halt(): void {
     this.interrupt();
-    this.halting.abort();
+    this.halting.abort(CUT_SHORT);
   }
 
   interrupt(): void {
-    this.windingUp.abort();
+    this.windingUp.abort(CUT_SHORT);
   }
 
   progress(): void {

@@ -62,7 +62,9 @@ export class Engine {
     });
     signals.subscribe((signal) => {
       if (signal.is === 'commit') this.log.noteHead(signal.treeId, signal.seq);
+      if (signal.is === 'joined') pod.notePeer();
     });
+    signals.publish({ is: 'joined' });
   }
 
   /** Applies migrations and joins the cluster. */
@@ -77,7 +79,7 @@ export class Engine {
     const laneSize = config.settings.subagents.maxConcurrent;
     const [queues, signals] = await Promise.all([
       openQueues({ redisUrl, databaseUrl, laneSize, leaseSeconds, onError }),
-      openSignals<Signal>({ redisUrl, databaseUrl, onError }),
+      openSignals<Signal>({ redisUrl, databaseUrl, onError, isAlone: () => pod.isAlone }),
     ]);
     return new Engine(options, db, pod, queues, signals);
   }

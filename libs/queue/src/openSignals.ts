@@ -9,6 +9,8 @@ export interface SignalOptions {
   redisUrl: string | null;
   databaseUrl: string;
   onError: OnError;
+  /** Says when no other pod could hear, which saves the trip. */
+  isAlone?(): boolean;
 }
 
 // A message is `<pod id> <serial>[signal, ...]`. Postgres folds equal messages into one, hence the serial.
@@ -52,6 +54,7 @@ export async function openSignals<Signal>(options: SignalOptions): Promise<Signa
   return {
     publish(signal) {
       guarded(() => {
+        if (options.isAlone?.()) return;
         const json = JSON.stringify(signal);
         if (Buffer.byteLength(json) >= room) throw new Error(`A signal of ${room} bytes or more reaches no other pod`);
         outbox.push(json);

@@ -12,6 +12,7 @@ import {
   type CallResult,
   type ToolEffect,
 } from '#domain/decide/toolCalls';
+import type { ToolCall } from '#domain/model';
 import { agentOf } from '#domain/policy/agents';
 import { Refusal } from '#domain/refusal';
 import type { OpenCall } from '#domain/state/run';
@@ -26,6 +27,19 @@ import { engineToolNamed } from '../engineTools/engineTools.js';
 import { HeldRun } from '../heldRun.js';
 import type { Offer } from '../prompts.js';
 import type { Site } from '../runtime.js';
+
+const MAX_READS_AHEAD = 8;
+
+const argumentsOf = (call: ToolCall): unknown => parseJson(call.arguments.trim() || '{}', 'the arguments text');
+
+async function orRefusal(work: () => Promise<CallResult>): Promise<CallResult> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Refusal) return refusedCall(error);
+    throw error;
+  }
+}
 
 const errorResult = (text: string): CallResult => ({ text, status: 'error' });
 
@@ -48,7 +62,7 @@ export class Calls {
     }
     held.tool = call.name;
     try {
-      const input = parseJson(call.arguments.trim() || '{}', 'the arguments text');
+      const input = argumentsOf(call);
       const effect = await this.prepareEffect(call, input);
       if (!effect) return await this.runInToolbox(call, input);
       return await held.write((d, claim) => applyToolEffect(d, claim, call, effect));
@@ -58,6 +72,20 @@ export class Calls {
     } finally {
       held.tool = null;
     }
+  }
+
+  /**
+   * The results of the local file reads that a reply starts with. They are instant and change nothing, so they need not
+   * wait for the reply's commit, and can share it.
+   */
+  async readAhead(calls: readonly ToolCall[]): Promise<CallResult[]> {
+    const results: CallResult[] = [];
+    if (this.held.run.spec.backend !== 'local' || !this.offer.offered.includes('read')) return results;
+    for (const call of calls.slice(0, MAX_READS_AHEAD)) {
+      if (call.name !== 'read') break;
+      results.push(await orRefusal(() => this.callToolbox(call.name, argumentsOf(call))));
+    }
+    return results;
   }
 
   async close(): Promise<void> {
@@ -94,10 +122,16 @@ export class Calls {
       const instead = await held.write((d, claim) => this.start(d, claim, call, verdict));
       if (instead) return instead;
     }
+    return this.finish(call, await this.callToolbox(call.name, input));
+  }
+
+  private async callToolbox(name: string, input: unknown): Promise<CallResult> {
+    const { held } = this;
+    const toolbox = (this.toolbox ??= await this.open());
     const options = { signal: held.halted, onProgress: () => held.progress() };
-    const { isError, ...result } = await toolbox.call(call.name, input, options);
+    const { isError, ...result } = await toolbox.call(name, input, options);
     held.halted.throwIfAborted();
-    return this.finish(call, { ...result, status: isError ? 'error' : 'ok' });
+    return { ...result, status: isError ? 'error' : 'ok' };
   }
 
   /** Answers with `null` once the start is on record, or with what to do instead of running the tool. */

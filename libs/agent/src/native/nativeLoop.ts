@@ -1,6 +1,7 @@
 import type { Directive, Step } from '#domain/decide/advance';
 import { failure } from '#domain/decide/nextMove';
 import { endOwnRun, note, recordReply } from '#domain/decide/steps';
+import { finishTool } from '#domain/decide/toolCalls';
 import type { Event } from '#domain/events/event';
 import type { NativeRuntime } from '#domain/events/runEvents';
 import type { ModelReply } from '#domain/model';
@@ -50,7 +51,12 @@ export class NativeLoop implements Runtime {
     this.window.calibrate(reply.tokens.input);
     const isFinal = reply.calls.length === 0 || step.toolChoice === 'none';
     const outputCheck = isFinal ? await checkOutput(held.run, reply.text) : null;
-    return held.write((d, claim) => recordReply(d, claim, { ...reply, outputCheck }));
+    const early = isFinal ? [] : await this.calls.readAhead(reply.calls);
+    return held.write((d, claim) => {
+      let next = recordReply(d, claim, { ...reply, outputCheck });
+      for (const result of early) if (next.do === 'run-tool') next = finishTool(d, claim, next.call, result);
+      return next;
+    });
   }
 
   runCall(call: OpenCall): Promise<Directive> {

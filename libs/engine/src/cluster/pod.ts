@@ -4,6 +4,8 @@ import { joinCluster, leaveCluster, renewLease, type ActivityByRun, type PodIden
 import { Database } from '#store/database';
 import { every, type Ticker } from './every.js';
 
+const ALONE_AFTER_MS = 3000;
+
 /** This process as a member of the cluster. Its one lease covers all the runs that it holds. */
 export class Pod {
   /** A worker sets this, to name its runs with each renewal. */
@@ -11,6 +13,7 @@ export class Pod {
   /** Since when every renewal has succeeded. */
   private connectedSince: number | null = performance.now();
   private renewedAt = performance.now();
+  private peerSeenAt = performance.now();
   private readonly heartbeat: Ticker;
 
   private constructor(
@@ -46,6 +49,15 @@ export class Pod {
     return this.connectedSince !== null && performance.now() - this.connectedSince > this.identity.leaseSeconds * 1000;
   }
 
+  /** No other pod has been seen for the last few renewals. */
+  get isAlone(): boolean {
+    return this.renewedAt - this.peerSeenAt > ALONE_AFTER_MS;
+  }
+
+  notePeer(): void {
+    this.peerSeenAt = performance.now();
+  }
+
   async leave(): Promise<void> {
     this.heartbeat.stop();
     // With Postgres away, the lease lapses by itself.
@@ -54,7 +66,7 @@ export class Pod {
   }
 
   private async renew(): Promise<void> {
-    await renewLease(this.db, this.identity, this.activity());
+    if (await renewLease(this.db, this.identity, this.activity())) this.notePeer();
     const now = performance.now();
     const hadLapsed = now - this.renewedAt > this.identity.leaseSeconds * 1000;
     if (hadLapsed || this.connectedSince === null) this.connectedSince = now;

@@ -103,6 +103,7 @@ export class Watcher {
   }
 
   private hear(signal: Signal): void {
+    if (signal.is === 'joined') return;
     const tree = this.trees.get(signal.treeId);
     if (!tree) return;
     if (signal.is === 'delta') return tree.waiters.forEach((waiter) => waiter.onDelta?.(signal.delta));

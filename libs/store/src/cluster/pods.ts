@@ -20,11 +20,14 @@ const RENEW = {
   text: `
     INSERT INTO pods (id, is_worker, backend, renewed_at, lease_until, activity)
     VALUES ($1, $2, $3, now(), now() + make_interval(secs => $4), $5)
-    ON CONFLICT (id) DO UPDATE SET renewed_at = now(), lease_until = excluded.lease_until, activity = excluded.activity`,
+    ON CONFLICT (id) DO UPDATE SET renewed_at = now(), lease_until = excluded.lease_until, activity = excluded.activity
+    RETURNING EXISTS (SELECT FROM pods other WHERE other.id <> $1 AND other.lease_until > now()) AS "hasPeers"`,
 };
 
-export async function renewLease(db: Queryable, pod: PodIdentity, activity: ActivityByRun): Promise<void> {
-  await db.query(RENEW, [pod.id, pod.isWorker, pod.backend, pod.leaseSeconds, JSON.stringify(activity)]);
+/** Returns whether any other pod is alive. */
+export async function renewLease(db: Queryable, pod: PodIdentity, activity: ActivityByRun): Promise<boolean> {
+  const values = [pod.id, pod.isWorker, pod.backend, pod.leaseSeconds, JSON.stringify(activity)];
+  return (await db.query<{ hasPeers: boolean }>(RENEW, values))[0]?.hasPeers ?? true;
 }
 
 /** Returns the backend of live pods that use another one, in which case this pod has not joined. */

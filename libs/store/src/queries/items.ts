@@ -2,6 +2,7 @@ import type { Item, ItemKind } from '#domain/state/item';
 import type { Run } from '#domain/state/run';
 import type { Queryable, Statement } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
+import { gathered } from './gathered.js';
 import { list, type Page } from './listing.js';
 
 export interface FeedEntry<Kind extends ItemKind> {
@@ -22,11 +23,15 @@ const WITH_RUNS = `
 const feed = (name: string, condition: string): Statement => ({
   name,
   text: `
-    SELECT ${WITH_RUNS} FROM items i
-    WHERE tree_id = $1 AND session_key = $2 AND kind = $3 AND seq > $4 ${condition} ORDER BY seq LIMIT $5`,
+    SELECT asker::int, found.*
+    FROM unnest($1::uuid[], $2::text[], $3::text[], $4::int[], $5::int[])
+      WITH ORDINALITY AS asked(tree, session, wanted, after, most, asker), LATERAL (
+      SELECT ${WITH_RUNS} FROM items i
+      WHERE tree_id = tree AND session_key = session AND kind = wanted AND seq > after ${condition} ORDER BY seq LIMIT most
+    ) AS found`,
 });
-
-const [WHOLE_FEED, OPEN_FEED] = [feed('read_feed', ''), feed('read_open_feed', 'AND open')];
+const wholeFeed = gathered<Row>(feed('read_feed', ''));
+const openFeed = gathered<Row>(feed('read_open_feed', 'AND open'));
 
 function entryOf<Kind extends ItemKind>(row: Row): FeedEntry<Kind> {
   return { item: inTree(row) as InTree<Item<Kind>>, runs: (row.runs ?? []).map(inTree) };
@@ -39,13 +44,7 @@ export async function readFeed<Kind extends ItemKind>(
   kind: Kind,
   { after, limit }: { after: number; limit: number },
 ): Promise<FeedEntry<Kind>[]> {
-  const rows = await db.query<Row>(kind === 'tool_call' ? OPEN_FEED : WHOLE_FEED, [
-    treeId,
-    sessionKey,
-    kind,
-    after,
-    limit,
-  ]);
+  const rows = await (kind === 'tool_call' ? openFeed : wholeFeed)(db, [treeId, sessionKey, kind, after, limit]);
   return rows.map((row) => entryOf<Kind>(row));
 }
 

@@ -3,37 +3,37 @@ import type { SessionSpec } from '#domain/events/sessionEvents';
 import type { Session } from '#domain/state/session';
 import type { Queryable, Statement } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
+import { gathered } from './gathered.js';
 import { list, type Page } from './listing.js';
 
 /** Where a session is, with the one deployment-wide fact that a spawn needs, to save it a query. */
 export interface SessionAddress {
   treeId: string;
   sessionKey: string;
-  agentId: string;
   rootKey: string;
-  kind: SessionSpec['kind'];
-  retired: boolean;
   spawningPaused: boolean;
 }
 
 // Closed trees may share a key. The open one wins, else the last to be created.
-const locateBy = (column: string): Statement => ({
+const locateBy = (column: string, type: string): Statement => ({
   name: `locate_by_${column}`,
   text: `
-    SELECT s.tree_id AS "treeId", s.id AS "sessionKey", s.agent_id AS "agentId", t.session_key AS "rootKey", s.kind, s.retired,
-      (SELECT spawning_paused FROM deployment WHERE only_row) AS "spawningPaused"
-    FROM sessions s JOIN trees t ON t.id = s.tree_id
-    WHERE s.tenant = $1 AND s.${column} = $2 ORDER BY s.retired, s.created_at DESC LIMIT 1`,
+    SELECT asker::int, found.*, (SELECT spawning_paused FROM deployment WHERE only_row) AS "spawningPaused"
+    FROM unnest($1::text[], $2::${type}[]) WITH ORDINALITY AS asked(tenant, name, asker), LATERAL (
+      SELECT s.tree_id AS "treeId", s.id AS "sessionKey", t.session_key AS "rootKey"
+      FROM sessions s JOIN trees t ON t.id = s.tree_id
+      WHERE s.tenant = asked.tenant AND s.${column} = asked.name ORDER BY s.retired, s.created_at DESC LIMIT 1
+    ) AS found`,
 });
-
-const [BY_KEY, BY_ID] = [locateBy('id'), locateBy('session_id')];
+const byKey = gathered<SessionAddress>(locateBy('id', 'text'));
+const byId = gathered<SessionAddress>(locateBy('session_id', 'uuid'));
 
 export async function locateSession(
   db: Queryable,
   tenant: string,
   keyOrId: string,
 ): Promise<SessionAddress | undefined> {
-  return (await db.query<SessionAddress>(isUuid(keyOrId) ? BY_ID : BY_KEY, [tenant, keyOrId]))[0];
+  return (await (isUuid(keyOrId) ? byId : byKey)(db, [tenant, keyOrId]))[0];
 }
 
 export async function countClosedTrees(db: Queryable, tenant: string, sessionKey: string): Promise<number> {
