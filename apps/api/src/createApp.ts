@@ -6,6 +6,7 @@ import { MAX_BODY_BYTES } from '#contracts/common';
 import { Engine } from '#engine/engine';
 import { parseJson } from '#engine/parseInput';
 import { AdminController } from './controllers/adminController.js';
+import { AuditController } from './controllers/auditController.js';
 import { EventsController } from './controllers/eventsController.js';
 import { FeedsController } from './controllers/feedsController.js';
 import { ProbesController } from './controllers/probesController.js';
@@ -27,6 +28,7 @@ const API_CONTROLLERS = [
   RunsController,
   FeedsController,
   EventsController,
+  AuditController,
   AdminController,
 ];
 

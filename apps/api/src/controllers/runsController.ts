@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { Controller } from '@nestjs/common';
+import { runAsItStood, treeAsItStood } from '#engine/audit/asItStood';
 import { Engine } from '#engine/engine';
 import { findById, findTree } from '#engine/locate';
 import { awaitRun, readTree, searchRuns } from '#engine/runs/readRuns';
@@ -19,12 +20,16 @@ export class RunsController {
 
   @Route('getRun')
   async get(@Checked() { caller, params, query, gone }: Call<'getRun'>): Answer<'getRun'> {
-    return awaitRun(this.engine, await findById(this.engine, caller, 'run', params.id), query.wait, gone());
+    const run = await findById(this.engine, caller, 'run', params.id);
+    if (query.atSeq !== undefined) return runAsItStood(this.engine, run, query.atSeq, gone());
+    return awaitRun(this.engine, run, query.wait, gone());
   }
 
   @Route('readTree')
-  async tree(@Checked() { caller, params, query }: Call<'readTree'>): Answer<'readTree'> {
-    return readTree(this.engine, await findTree(this.engine, caller, params.key), query);
+  async tree(@Checked() { caller, params, query, gone }: Call<'readTree'>): Answer<'readTree'> {
+    const session = await findTree(this.engine, caller, params.key);
+    if (query.atSeq !== undefined) return treeAsItStood(this.engine, session, query.atSeq, query, gone());
+    return readTree(this.engine, session, query);
   }
 
   @Route('readRunLog')

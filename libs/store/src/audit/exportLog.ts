@@ -1,0 +1,15 @@
+import type { Queryable } from '../database.js';
+import { readLog } from './readLog.js';
+import type { Scope } from './scope.js';
+
+/** JSON Lines, tree after tree. */
+export async function* exportLog(
+  db: Queryable,
+  scope: Scope,
+  onEvents?: (count: number) => void,
+): AsyncGenerator<string> {
+  for await (const { events } of readLog(db, scope)) {
+    if (events.length > 0) yield events.map((event) => `${JSON.stringify(event)}\n`).join('');
+    onEvents?.(events.length);
+  }
+}

@@ -1,0 +1,26 @@
+import type { StoredEvent } from '#domain/events/event';
+import type { Run } from '#domain/state/run';
+import type { Queryable } from '../database.js';
+import type { InTree } from '../queries/entities.js';
+import { EVENT_COLUMNS } from '../queries/events.js';
+
+const LAST_OF_STEP = {
+  name: 'last_of_step',
+  text: `
+    SELECT ${EVENT_COLUMNS} FROM events
+    WHERE tree_id = $1 AND session_key = $2 AND seq > $3 AND seq <= $4 AND run_id = $5
+      AND CASE WHEN type = $6 THEN data->>'step' = $7 END
+    ORDER BY seq DESC LIMIT 1`,
+};
+
+/** A step that lost its worker was started more than once. Its last start is the one that counts. */
+export async function lastOfStep<Type extends 'step.started' | 'run.progressed'>(
+  db: Queryable,
+  { treeId, sessionKey, seq, id }: InTree<Run>,
+  through: number,
+  type: Type,
+  step: string,
+): Promise<StoredEvent<Type> | undefined> {
+  const values = [treeId, sessionKey, seq, through, id, type, step];
+  return (await db.query<StoredEvent<Type>>(LAST_OF_STEP, values))[0];
+}

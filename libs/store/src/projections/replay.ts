@@ -1,0 +1,94 @@
+import { isKnownEvent, type StoredEvent } from '#domain/events/event';
+import { evolve } from '#domain/evolve/evolve';
+import { Refusal } from '#domain/refusal';
+import type { Entities, EntityKey, EntityKind } from '#domain/state/entities';
+import { NotLoaded, Tree, type Need } from '#domain/state/tree';
+import { readAhead } from '../audit/readAhead.js';
+import type { Queryable } from '../database.js';
+import type { TreeHead } from '../log/hashChain.js';
+import { eventPages } from '../queries/events.js';
+import { ReplayedRows } from './replayedRows.js';
+import { takeChanged } from './upsert.js';
+
+export class UnknownEvent extends Refusal {
+  constructor({ treeId, seq, type, version }: StoredEvent) {
+    super('unavailable', `seq ${seq} of tree ${treeId} is ${type} version ${version}, from a newer release`);
+  }
+}
+
+const PAGE = 500;
+const MAX_ENTITIES_IN_MEMORY = 4000;
+
+/** Folds a tree's events from the first. Memory stays flat, however large the tree. `db` must be a transaction. */
+export class Replay {
+  readonly rows: ReplayedRows;
+  private tree: Tree;
+
+  constructor(
+    private readonly db: Queryable,
+    private readonly head: Omit<TreeHead, 'seq' | 'hash'>,
+  ) {
+    this.rows = new ReplayedRows(db, head);
+    this.tree = new Tree(head.rootKey);
+  }
+
+  /** Goes on from where it stopped. */
+  async advance(through: number, onEvents: (count: number) => void): Promise<void> {
+    if (through <= this.tree.seq) return;
+    const range = { treeId: this.head.treeId, after: this.tree.seq, through, limit: PAGE };
+    for await (const events of readAhead(eventPages(this.db, range))) {
+      if (this.tree.size > MAX_ENTITIES_IN_MEMORY) {
+        await this.rows.spill();
+        this.tree = new Tree(this.head.rootKey, this.tree.seq, false);
+      }
+      events.forEach((event, index) => {
+        if (!isKnownEvent(event)) throw new UnknownEvent(event);
+        if (event.seq !== this.tree.seq + index + 1) throw missing(this.tree.seq + index + 1);
+      });
+      await this.load(events.flatMap(namedBy));
+      for (let needs = this.fold(events); needs.length > 0; needs = this.fold(events)) await this.load(needs);
+      this.rows.keep(takeChanged(this.tree));
+      onEvents(events.length);
+    }
+    if (this.tree.seq < through) throw missing(this.tree.seq + 1);
+  }
+
+  /** In the order of `ids`, without those that do not exist yet. */
+  async read<Kind extends EntityKind>(kind: Kind, ids: readonly string[]): Promise<Entities[Kind][]> {
+    await this.load(ids.map((id) => ({ kind, id })));
+    return ids.flatMap((id) => this.tree.find(kind, id) ?? []);
+  }
+
+  /** All or nothing. It goes on past an event that lacks something, so that one query can fetch for the whole page. */
+  private fold(events: readonly StoredEvent[]): Need[] {
+    const undo = this.tree.savepoint();
+    const needs: Need[] = [];
+    for (const event of events) {
+      try {
+        evolve(this.tree, event);
+      } catch (error) {
+        if (error instanceof NotLoaded) needs.push(...error.needs);
+        else if (needs.length === 0)
+          throw new Error(`seq ${event.seq} cannot be replayed: ${(error as Error).message}`, { cause: error });
+      }
+    }
+    if (needs.length > 0) undo();
+    return needs;
+  }
+
+  private async load(needs: readonly Need[]): Promise<void> {
+    if (!this.rows.spilled) return;
+    const absent = needs.filter((need): need is EntityKey => {
+      if (need.kind === 'unfinished') throw new Error('a replay cannot load a set of runs');
+      return !this.tree.peek(need.kind, need.id);
+    });
+    if (absent.length > 0) this.tree.load(absent, await this.rows.fetch(absent));
+  }
+}
+
+const missing = (seq: number): Error => new Error(`seq ${seq} is missing from the log: run "offshoot audit verify"`);
+
+function namedBy({ sessionKey, runId }: StoredEvent): EntityKey[] {
+  const session = { kind: 'session', id: sessionKey } as const;
+  return runId ? [session, { kind: 'run', id: runId }] : [session];
+}

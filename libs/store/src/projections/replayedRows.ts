@@ -1,0 +1,65 @@
+import type { Entity, EntityKey, EntityKind } from '#domain/state/entities';
+import type { Queryable, Statement } from '../database.js';
+import type { TreeHead } from '../log/hashChain.js';
+import { entityOf, type EntityRow } from './tables.js';
+import { ProjectionRows, type Changed } from './upsert.js';
+
+const rowsIn = (parameter: string): string =>
+  `SELECT key AS kind, json_array_elements(value) AS fields FROM json_each(${parameter})`;
+
+// Compressing rows that last only for this transaction would cost more than the rest of the write.
+const CREATE = `
+  CREATE TEMPORARY TABLE replayed (kind text COLLATE "C", id text COLLATE "C", fields json, PRIMARY KEY (kind, id))
+  WITH (toast_tuple_target = 8160) ON COMMIT DROP`;
+
+const SPILL = `
+  INSERT INTO replayed SELECT kind, fields->>'id', fields FROM (${rowsIn('$1')}) AS fresh
+  ON CONFLICT (kind, id) DO UPDATE SET fields = excluded.fields`;
+
+const FETCH = `
+  SELECT found.* FROM (SELECT DISTINCT * FROM unnest($1::text[], $2::text[])) AS need(kind, id),
+    LATERAL (SELECT kind, fields FROM replayed WHERE kind = need.kind AND id = need.id LIMIT 1) AS found`;
+
+/** The projection rows that a replay has made: in memory, or for a large tree in a temporary table. */
+export class ReplayedRows {
+  spilled = false;
+  private readonly unspilled = new Map<string, Changed>();
+
+  constructor(
+    private readonly db: Queryable,
+    private readonly head: Pick<TreeHead, 'treeId' | 'tenant'>,
+  ) {}
+
+  keep(changed: readonly Changed[]): void {
+    for (const change of changed) this.unspilled.set(`${change.kind} ${change.entity.id}`, { ...change, before: null });
+  }
+
+  async spill(): Promise<void> {
+    if (!this.spilled) await this.db.query(CREATE);
+    this.spilled = true;
+    await this.db.query(SPILL, [this.json()]);
+    this.unspilled.clear();
+  }
+
+  /** Only from what has been spilled. */
+  async fetch(keys: readonly EntityKey[]): Promise<{ kind: EntityKind; entity: Entity }[]> {
+    const columns = [keys.map(({ kind }) => kind), keys.map(({ id }) => id)];
+    const rows = await this.db.query<{ kind: EntityKind; fields: EntityRow<EntityKind> }>(FETCH, columns);
+    return rows.map(({ kind, fields }) => ({ kind, entity: entityOf(fields) }));
+  }
+
+  /** Runs a statement that reads all the rows from `replayed(kind, fields)`, and the tree's id from `$1`. */
+  async query<Row>({ name, text }: Statement): Promise<Row[]> {
+    const { db, head } = this;
+    if (!this.spilled)
+      return db.query({ name, text: `WITH replayed AS (${rowsIn('$2')}) ${text}` }, [head.treeId, this.json()]);
+    if (this.unspilled.size > 0) await this.spill();
+    return db.query(text, [head.treeId]);
+  }
+
+  private json(): string {
+    const rows = new ProjectionRows();
+    rows.add(this.head, [...this.unspilled.values()]);
+    return `{${[...rows.byKind.keys()].map((kind) => `"${kind}":${rows.json(kind)}`).join(',')}}`;
+  }
+}
