@@ -5,6 +5,7 @@ export const identity = z.object({
   name: z.string(),
   tenant: z.string(),
   role: z.enum(['client', 'auditor', 'admin']),
+  defaultAgentId: z.string(),
   defaultModel: z.string(),
   testMode: z.boolean().describe('The default model is `offline/scripted`.'),
 });

@@ -15,8 +15,9 @@ export class AdminController {
   whoAmI(@Checked() { request }: Call<'whoAmI'>): Identity {
     const { name, tenant, role } = request.apiKey;
     const { settings } = this.engine;
-    const [model] = agentOf(settings, settings.defaultAgentId).model;
-    return { name, tenant, role, defaultModel: modelName(model), testMode: model.api === 'scripted' };
+    const { defaultAgentId } = settings;
+    const [model] = agentOf(settings, defaultAgentId).model;
+    return { name, tenant, role, defaultAgentId, defaultModel: modelName(model), testMode: model.api === 'scripted' };
   }
 
   @Route('getSpawning')
