@@ -34,8 +34,11 @@ export class EventLog implements MigrationInterface {
         data        json NOT NULL,
         PRIMARY KEY (tree_id, seq)
       );
-      CREATE INDEX events_by_session ON events (tree_id, session_key, seq);
-      CREATE INDEX events_that_cut ON events (tree_id, session_key, seq) WHERE type IN ('context.cut', 'session.reset');
+      -- A key is joined to its tree or tenant as one value. Given two columns, the planner may take an index on the
+      -- first alone, which is as good for a typical tree and ruinous for a large one.
+      CREATE INDEX events_by_session ON events ((tree_id::text || session_key), seq);
+      CREATE INDEX events_that_cut ON events ((tree_id::text || session_key), seq)
+        WHERE type IN ('context.cut', 'session.reset');
       CREATE INDEX events_by_time ON events (tenant, at, tree_id, seq);
 
       CREATE FUNCTION refuse_to_change_events() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -23,7 +23,7 @@ export class Projections implements MigrationInterface {
         due_at     timestamptz,
         PRIMARY KEY (tree_id, id)
       ) WITH (fillfactor = 80);
-      CREATE INDEX sessions_by_key ON sessions (tenant, id);
+      CREATE INDEX sessions_by_key ON sessions ((tenant || ' ' || id));
       CREATE INDEX sessions_by_id ON sessions (session_id);
       CREATE INDEX sessions_by_time ON sessions (tenant, (kind = 'subagent'), created_at, tree_id, seq);
       CREATE INDEX sessions_due ON sessions (due_at) WHERE due_at IS NOT NULL;
@@ -49,7 +49,7 @@ export class Projections implements MigrationInterface {
       CREATE INDEX runs_listed ON runs (tenant, created_at, tree_id, seq) WHERE requester_key IS NOT NULL AND NOT archived;
       CREATE INDEX runs_by_metadata ON runs USING gin (metadata jsonb_path_ops) WHERE metadata IS NOT NULL;
       CREATE INDEX runs_unfinished ON runs (tree_id, requester_key, seq) WHERE ended_at IS NULL;
-      CREATE INDEX runs_ended ON runs (tree_id, requester_key, ended_at) WHERE ended_at IS NOT NULL;
+      CREATE INDEX runs_ended ON runs ((tree_id::text || requester_key), ended_at) WHERE ended_at IS NOT NULL;
       CREATE INDEX runs_in_lane ON runs (status, id) WHERE status IN ('queued', 'running') AND NOT held;
       CREATE INDEX runs_due ON runs (due_at) WHERE due_at IS NOT NULL;
 

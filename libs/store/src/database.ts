@@ -28,7 +28,7 @@ function classify(error: unknown): unknown {
 }
 
 async function run<Row>(
-  on: pg.Pool | pg.PoolClient,
+  on: pg.PoolClient,
   statement: Statement | string,
   values: readonly unknown[] = [],
 ): Promise<Row[]> {
@@ -48,13 +48,17 @@ export interface DatabaseOptions {
 
 const ignore = (): void => undefined;
 
+/** A plan that was made while a table was nearly empty may take any index, and would be kept as the table grows. */
+const isTimeToReplan = (uses: number): boolean => uses % 1024 === 0 || [64, 256].includes(uses);
+
 export class Database implements Queryable {
   private readonly pool: pg.Pool;
+  private readonly uses = new WeakMap<pg.PoolClient, number>();
 
   constructor(url: string, { connections = 8, unhurried = false }: DatabaseOptions = {}) {
-    // Every statement is written for an index. Without enable_seqscan=off, a plan made while a table was empty
-    // would go on scanning it as it grows.
-    const settings = ['jit=off', 'enable_seqscan=off', 'plan_cache_mode=force_generic_plan'];
+    // Every statement is written for a loop over an index, even where a table is still small enough to scan.
+    const off = ['jit', 'enable_seqscan', 'enable_hashjoin', 'enable_mergejoin'].map((name) => `${name}=off`);
+    const settings = [...off, 'plan_cache_mode=force_generic_plan'];
     this.pool = new pg.Pool({
       connectionString: url,
       application_name: 'offshoot',
@@ -72,17 +76,31 @@ export class Database implements Queryable {
   }
 
   query<Row>(statement: Statement | string, values?: readonly unknown[]): Promise<Row[]> {
-    return run(this.pool, statement, values);
+    return this.withClient((client) => run(client, statement, values));
   }
 
-  async transaction<Result>(work: (db: Queryable) => Promise<Result>, begin = 'BEGIN'): Promise<Result> {
-    const client = await this.pool.connect().catch((error: unknown) => {
-      throw classify(error);
-    });
-    try {
+  transaction<Result>(work: (db: Queryable) => Promise<Result>, begin = 'BEGIN'): Promise<Result> {
+    return this.withClient(async (client) => {
       await run(client, begin);
       const result = await work({ query: (statement, values) => run(client, statement, values) });
       await run(client, 'COMMIT');
+      return result;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.pool.end();
+  }
+
+  private async withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    const client = await this.pool.connect().catch((error: unknown) => {
+      throw classify(error);
+    });
+    const uses = (this.uses.get(client) ?? 0) + 1;
+    this.uses.set(client, uses);
+    try {
+      if (isTimeToReplan(uses)) await run(client, 'DISCARD PLANS');
+      const result = await work(client);
       client.release();
       return result;
     } catch (error) {
@@ -90,9 +108,5 @@ export class Database implements Queryable {
       client.release(true);
       throw error;
     }
-  }
-
-  close(): Promise<void> {
-    return this.pool.end();
   }
 }

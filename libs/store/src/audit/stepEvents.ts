@@ -3,12 +3,13 @@ import type { Run } from '#domain/state/run';
 import type { Queryable } from '../database.js';
 import type { InTree } from '../queries/entities.js';
 import { EVENT_COLUMNS } from '../queries/events.js';
+import { keyInTree } from '../queries/lookups.js';
 
 const LAST_OF_STEP = {
   name: 'last_of_step',
   text: `
     SELECT ${EVENT_COLUMNS} FROM events
-    WHERE tree_id = $1 AND session_key = $2 AND seq > $3 AND seq <= $4 AND run_id = $5
+    WHERE ${keyInTree('session_key', '$1', '$2')} AND seq > $3 AND seq <= $4 AND run_id = $5
       AND CASE WHEN type = $6 THEN data->>'step' = $7 END
     ORDER BY seq DESC LIMIT 1`,
 };

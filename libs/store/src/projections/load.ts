@@ -2,6 +2,7 @@ import type { Entity, EntityKind } from '#domain/state/entities';
 import { EVERYONE, type Need } from '#domain/state/tree';
 import type { Queryable } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
+import { rowById } from '../queries/lookups.js';
 import { ENTITY_KINDS, entityOf, tables, type EntityRow } from './tables.js';
 
 export interface Loaded {
@@ -13,7 +14,7 @@ export interface Loaded {
 const plain = ENTITY_KINDS.filter((kind) => kind !== 'run' && kind !== 'session').map(
   (kind) => `
   UNION ALL SELECT e.tree_id, '${kind}', e.spec::text, e.state::text
-  FROM need JOIN ${tables[kind].name} e USING (tree_id, id) WHERE need.kind = '${kind}'`,
+  FROM need, LATERAL (${rowById(tables[kind].name, 'need.tree_id', 'need.id')}) e WHERE need.kind = '${kind}'`,
 );
 
 // One statement is one snapshot, so the entities are as of the head that comes with them.
@@ -23,7 +24,7 @@ const LOAD = {
   text: `
   WITH need AS (SELECT * FROM unnest($2::uuid[], $3::text[], $4::text[]) AS need(tree_id, kind, id)),
   run AS (
-    SELECT r.* FROM need JOIN runs r USING (tree_id, id) WHERE need.kind = 'run'
+    SELECT r.* FROM need, LATERAL (${rowById('runs', 'need.tree_id', 'need.id')}) r WHERE need.kind = 'run'
     UNION ALL SELECT r.* FROM need JOIN runs r ON r.tree_id = need.tree_id AND r.requester_key = need.id
     WHERE need.kind = 'unfinished' AND r.ended_at IS NULL
     UNION ALL SELECT r.* FROM need JOIN runs r USING (tree_id)
@@ -38,7 +39,8 @@ const LOAD = {
     'treeId', id, 'tenant', tenant, 'rootKey', session_key, 'seq', seq, 'hash', hash, 'revision', revision)::text AS state
   FROM trees WHERE id = ANY($1::uuid[])
   UNION ALL SELECT tree_id, 'run', spec::text, state::text FROM run
-  UNION ALL SELECT e.tree_id, 'session', e.spec::text, e.state::text FROM session JOIN sessions e USING (tree_id, id)
+  UNION ALL SELECT e.tree_id, 'session', e.spec::text, e.state::text 
+  FROM session, LATERAL (${rowById('sessions', 'session.tree_id', 'session.id')}) e
   ${plain.join('')}`,
 };
 

@@ -1,6 +1,7 @@
 import type { Entities, EntityKind } from '#domain/state/entities';
 import type { Queryable } from '../database.js';
 import { entityOf, tables, type EntityRow } from '../projections/tables.js';
+import { filter, rowById } from './lookups.js';
 
 export type InTree<Entity> = Entity & { treeId: string };
 
@@ -18,8 +19,8 @@ export async function readEntities<Kind extends EntityKind>(
   ids: readonly string[],
 ): Promise<InTree<Entities[Kind]>[]> {
   const text = `
-    SELECT e.tree_id, e.spec, e.state FROM unnest($2::text[]) WITH ORDINALITY AS wanted(id, place)
-    JOIN ${tables[kind].name} e ON e.tree_id = $1 AND e.id = wanted.id ORDER BY place`;
+    SELECT e.tree_id, e.spec, e.state FROM unnest($2::text[]) WITH ORDINALITY AS wanted(id, place),
+    LATERAL (${rowById(tables[kind].name, '$1', 'wanted.id')}) e ORDER BY place`;
   return (await db.query<RowInTree<Kind>>({ name: `read_${kind}`, text }, [treeId, ids])).map(inTree);
 }
 
@@ -39,6 +40,6 @@ export async function findInTenant<Kind extends 'run' | 'item' | 'delegation'>(
   tenant: string,
   id: string,
 ): Promise<InTree<Entities[Kind]> | undefined> {
-  const text = `SELECT tree_id, spec, state FROM ${tables[kind].name} WHERE id = $1 AND tenant = $2`;
+  const text = `SELECT tree_id, spec, state FROM ${tables[kind].name} WHERE id = $1 AND ${filter('tenant = $2')}`;
   return (await db.query<RowInTree<Kind>>({ name: `find_${kind}`, text }, [id, tenant])).map(inTree)[0];
 }

@@ -1,5 +1,6 @@
 import type { EventType, StoredEvent } from '#domain/events/event';
 import type { Queryable, Statement } from '../database.js';
+import { keyInTree } from './lookups.js';
 
 export const EVENT_COLUMNS = `tenant, tree_id AS "treeId", seq, type, version,
   to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at, session_key AS "sessionKey", run_id AS "runId",
@@ -29,7 +30,7 @@ const ofSession = (order: 'ASC' | 'DESC'): Statement => ({
   name: `session_events_${order}`,
   text: `
     SELECT ${EVENT_COLUMNS} FROM events
-    WHERE tree_id = $1 AND seq > $2 AND seq <= $3 AND session_key = $5
+    WHERE ${keyInTree('session_key', '$1', '$5')} AND seq > $2 AND seq <= $3
       AND ($6::uuid IS NULL OR run_id = $6) AND ($7::text[] IS NULL OR type = ANY($7))
     ORDER BY seq ${order} LIMIT $4`,
 });

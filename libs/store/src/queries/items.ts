@@ -4,6 +4,7 @@ import type { Queryable, Statement } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
 import { gathered } from './gathered.js';
 import { list, type Page } from './listing.js';
+import { rowById } from './lookups.js';
 
 export interface FeedEntry<Kind extends ItemKind> {
   item: InTree<Item<Kind>>;
@@ -16,8 +17,8 @@ type Row = RowInTree<'item'> & { runs: RowInTree<'run'>[] | null };
 const WITH_RUNS = `
   tree_id, spec, state, (
     SELECT json_agg(json_build_object('tree_id', r.tree_id, 'spec', r.spec, 'state', r.state) ORDER BY member.place)
-    FROM json_array_elements_text(i.spec->'runIds') WITH ORDINALITY AS member(id, place)
-    JOIN runs r ON r.id = member.id AND r.tree_id = i.tree_id
+    FROM json_array_elements_text(i.spec->'runIds') WITH ORDINALITY AS member(id, place),
+    LATERAL (${rowById('runs', 'i.tree_id', 'member.id')}) r
   ) AS runs`;
 
 const feed = (name: string, condition: string): Statement => ({
@@ -53,7 +54,7 @@ export async function readFeedEntry(
   treeId: string,
   id: string,
 ): Promise<FeedEntry<ItemKind> | undefined> {
-  const text = `SELECT ${WITH_RUNS} FROM items i WHERE tree_id = $1 AND id = $2`;
+  const text = `SELECT ${WITH_RUNS} FROM (${rowById('items', '$1', '$2')}) i`;
   return (await db.query<Row>({ name: 'read_feed_entry', text }, [treeId, id])).map(entryOf)[0];
 }
 

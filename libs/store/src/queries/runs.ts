@@ -4,6 +4,7 @@ import type { RunStatus } from '#domain/values';
 import type { Queryable } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
 import { list, type Page } from './listing.js';
+import { keyInTree } from './lookups.js';
 
 export interface RunFilter {
   tenant: string;
@@ -58,7 +59,7 @@ const CHILDREN = {
      ORDER BY seq DESC LIMIT ${MAX_ACTIVE_LISTED})
     UNION ALL
     (SELECT tree_id, spec, state FROM runs
-     WHERE tree_id = $1 AND requester_key = $2 AND ended_at > $3 AND NOT archived AND ${NAMED}
+     WHERE ${keyInTree('requester_key', '$1', '$2')} AND ended_at > $3 AND NOT archived AND ${NAMED}
      ORDER BY ended_at DESC LIMIT ${MAX_RECENT_LISTED})`,
 };
 

@@ -5,6 +5,7 @@ import type { Queryable, Statement } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
 import { gathered } from './gathered.js';
 import { list, type Page } from './listing.js';
+import { filter, keyInTenant } from './lookups.js';
 
 /** Where a session is, with the one deployment-wide fact that a spawn needs, to save it a query. */
 export interface SessionAddress {
@@ -15,18 +16,20 @@ export interface SessionAddress {
 }
 
 // Closed trees may share a key. The open one wins, else the last to be created.
-const locateBy = (column: string, type: string): Statement => ({
+const locateBy = (column: string, type: string, condition: string): Statement => ({
   name: `locate_by_${column}`,
   text: `
     SELECT asker::int, found.*, (SELECT spawning_paused FROM deployment WHERE only_row) AS "spawningPaused"
     FROM unnest($1::text[], $2::${type}[]) WITH ORDINALITY AS asked(tenant, name, asker), LATERAL (
-      SELECT s.tree_id AS "treeId", s.id AS "sessionKey", t.session_key AS "rootKey"
-      FROM sessions s JOIN trees t ON t.id = s.tree_id
-      WHERE s.tenant = asked.tenant AND s.${column} = asked.name ORDER BY s.retired, s.created_at DESC LIMIT 1
+      SELECT s.tree_id AS "treeId", s.id AS "sessionKey", (SELECT session_key FROM trees WHERE id = s.tree_id) AS "rootKey"
+      FROM sessions s
+      WHERE ${condition} ORDER BY s.retired, s.created_at DESC LIMIT 1
     ) AS found`,
 });
-const byKey = gathered<SessionAddress>(locateBy('id', 'text'));
-const byId = gathered<SessionAddress>(locateBy('session_id', 'uuid'));
+const byKey = gathered<SessionAddress>(locateBy('id', 'text', keyInTenant('asked.tenant', 'asked.name')));
+const byId = gathered<SessionAddress>(
+  locateBy('session_id', 'uuid', `s.session_id = asked.name AND ${filter('s.tenant = asked.tenant')}`),
+);
 
 export async function locateSession(
   db: Queryable,
@@ -37,7 +40,7 @@ export async function locateSession(
 }
 
 export async function countClosedTrees(db: Queryable, tenant: string, sessionKey: string): Promise<number> {
-  const sql = 'SELECT count(*)::int AS closed FROM sessions WHERE tenant = $1 AND id = $2 AND retired';
+  const sql = `SELECT count(*)::int AS closed FROM sessions s WHERE ${keyInTenant('$1', '$2')} AND retired`;
   return (await db.query<{ closed: number }>(sql, [tenant, sessionKey]))[0]?.closed ?? 0;
 }
 

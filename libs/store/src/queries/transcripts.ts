@@ -4,12 +4,13 @@ import { Transcript, TRANSCRIPT_EVENTS } from '#domain/transcript/transcript';
 import type { Queryable } from '../database.js';
 import { readEntity } from './entities.js';
 import { EVENT_COLUMNS, eventPages, LAST_SEQ } from './events.js';
+import { keyInTree } from './lookups.js';
 
 const LAST_CUT = {
   name: 'last_cut',
   text: `
     SELECT ${EVENT_COLUMNS} FROM events
-    WHERE tree_id = $1 AND session_key = $2 AND seq <= $3 AND type IN ('context.cut', 'session.reset')
+    WHERE ${keyInTree('session_key', '$1', '$2')} AND seq <= $3 AND type IN ('context.cut', 'session.reset')
     ORDER BY seq DESC LIMIT 1`,
 };
 

@@ -1,0 +1,20 @@
+// Conditions that fit exactly one index. Plans are made for any value, and from what trees are typically like: left a
+// choice, the planner may walk a whole tree or tenant to find one row.
+
+/** For `events_by_session`, `events_that_cut` and `runs_ended`. */
+export const keyInTree = (column: string, tree: string, key: string): string =>
+  `tree_id::text || ${column} = ${tree}::uuid::text || ${key}::text`;
+
+/** For `sessions_by_key`. */
+export const keyInTenant = (tenant: string, key: string): string =>
+  `s.tenant || ' ' || s.id = ${tenant} || ' ' || ${key}`;
+
+/** A condition that no index is to serve. */
+export const filter = (condition: string): string => `(${condition}) IS TRUE`;
+
+/** One entity by its primary key. Some ids are unique across trees, and lead their key. */
+export function rowById(table: string, tree: string, id: string): string {
+  const inTree = `tree_id = ${tree}`;
+  const idLeads = ['runs', 'items', 'delegations'].includes(table);
+  return `SELECT * FROM ${table} WHERE id = ${id} AND ${idLeads ? filter(inTree) : inTree} LIMIT 1`;
+}
