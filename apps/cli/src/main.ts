@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { addClientCommands } from './client/commands.js';
+import { addOperatorCommands } from './operator/commands.js';
 import type { Role } from './serve/serve.js';
 
 const program = new Command('offshoot').description('Durable background sub-agents').showHelpAfterError();
@@ -11,6 +12,7 @@ program
   .addHelpText('after', '\nExample:\n  PORT=8080 offshoot serve')
   .action(async ({ role }: { role: Role }) => (await import('./serve/serve.js')).serve(role));
 addClientCommands(program);
+addOperatorCommands(program);
 
 try {
   await program.parseAsync();

@@ -16,8 +16,8 @@ export class UnknownEvent extends Refusal {
   }
 }
 
-const PAGE = 500;
-const MAX_ENTITIES_IN_MEMORY = 4000;
+/** How many events are read at a time, and how many entities may stay in memory. */
+const LIMITS = { page: 500, entities: 4000 };
 
 /** Folds a tree's events from the first. Memory stays flat, however large the tree. `db` must be a transaction. */
 export class Replay {
@@ -27,6 +27,7 @@ export class Replay {
   constructor(
     private readonly db: Queryable,
     private readonly head: Omit<TreeHead, 'seq' | 'hash'>,
+    private readonly limits = LIMITS,
   ) {
     this.rows = new ReplayedRows(db, head);
     this.tree = new Tree(head.rootKey);
@@ -35,9 +36,9 @@ export class Replay {
   /** Goes on from where it stopped. */
   async advance(through: number, onEvents: (count: number) => void): Promise<void> {
     if (through <= this.tree.seq) return;
-    const range = { treeId: this.head.treeId, after: this.tree.seq, through, limit: PAGE };
+    const range = { treeId: this.head.treeId, after: this.tree.seq, through, limit: this.limits.page };
     for await (const events of readAhead(eventPages(this.db, range))) {
-      if (this.tree.size > MAX_ENTITIES_IN_MEMORY) {
+      if (this.tree.size > this.limits.entities) {
         await this.rows.spill();
         this.tree = new Tree(this.head.rootKey, this.tree.seq, false);
       }

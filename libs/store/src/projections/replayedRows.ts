@@ -48,13 +48,14 @@ export class ReplayedRows {
     return rows.map(({ kind, fields }) => ({ kind, entity: entityOf(fields) }));
   }
 
-  /** Runs a statement that reads all the rows from `replayed(kind, fields)`, and the tree's id from `$1`. */
-  async query<Row>({ name, text }: Statement): Promise<Row[]> {
+  /** Runs a statement, after the WITH queries `parts`. All can read `replayed(kind, fields)`, and the tree's id as `$1`. */
+  async query<Row>({ name, text }: Statement, parts: readonly string[] = []): Promise<Row[]> {
     const { db, head } = this;
+    const after = (all: readonly string[]): string => (all.length > 0 ? `WITH ${all.join(', ')} ${text}` : text);
     if (!this.spilled)
-      return db.query({ name, text: `WITH replayed AS (${rowsIn('$2')}) ${text}` }, [head.treeId, this.json()]);
+      return db.query({ name, text: after([`replayed AS (${rowsIn('$2')})`, ...parts]) }, [head.treeId, this.json()]);
     if (this.unspilled.size > 0) await this.spill();
-    return db.query(text, [head.treeId]);
+    return db.query(after(parts), [head.treeId]);
   }
 
   private json(): string {

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import type { ScopeOptions, VerifyOptions } from './audit.js';
+
+const SETTINGS = 'The database is DATABASE_URL, else the embedded one in OFFSHOOT_DATA_DIR (default .offshoot).';
+
+const add = (parent: Command, name: string, description: string, ...examples: string[]): Command =>
+  parent
+    .command(name)
+    .description(description)
+    .addHelpText('after', `\nExamples:\n${examples.map((line) => `  offshoot ${line}`).join('\n')}\n\n${SETTINGS}`);
+
+const scoped = (command: Command): Command =>
+  command
+    .option('--session <key>', 'only the trees that have a session with this key or id')
+    .option('--tenant <name>', 'only the trees of this tenant');
+
+/** The commands that go straight to the database. Each loads its code only when it runs. */
+export function addOperatorCommands(program: Command): void {
+  add(program, 'migrate', 'Apply the database migrations and exit', 'migrate').action(async () =>
+    (await import('./migrate.js')).applyMigrations(),
+  );
+
+  const audit = add(program, 'audit', 'Verify, checkpoint or export the event log', 'audit verify');
+  add(
+    audit,
+    'verify',
+    'Check every hash chain, and name the first broken tree and seq',
+    'audit verify --checkpoint heads.json',
+    'audit verify --file events.jsonl',
+  )
+    .option('--checkpoint <file>', 'also require every head in this checkpoint')
+    .option('--file <export>', 'check an export, with no database')
+    .action(async (options: VerifyOptions) => (await import('./audit.js')).verify(options));
+  scoped(
+    add(audit, 'checkpoint', 'Print the head of each tree, to be kept elsewhere', 'audit checkpoint > heads.json'),
+  ).action(async (options: ScopeOptions) => (await import('./audit.js')).printCheckpoint(options));
+  scoped(
+    add(audit, 'export', 'Print events as JSON Lines', 'audit export --session agent:main:main > events.jsonl'),
+  ).action(async (options: ScopeOptions) => (await import('./audit.js')).printExport(options));
+
+  const projections = add(program, 'projections', 'Check or rebuild what is derived from events', 'projections check');
+  add(projections, 'check', 'Compare a replay of the events with what is stored', 'projections check').action(
+    async () => (await import('./projections.js')).check(),
+  );
+  add(projections, 'rebuild', 'Rebuild from the events, while the service runs', 'projections rebuild').action(
+    async () => (await import('./projections.js')).rebuild(),
+  );
+
+  add(program, 'doctor', 'Check the configuration, the services, the sandbox and the runs', 'doctor', 'doctor --fix')
+    .option('--fix', 'recover orphaned runs, and remove stale allow-list entries from the configuration file')
+    .action(async ({ fix = false }: { fix?: boolean }) => (await import('./doctor/doctor.js')).doctor(fix));
+}

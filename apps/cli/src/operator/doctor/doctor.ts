@@ -1,0 +1,36 @@
+import { loadConfig } from '#config/loadConfig';
+import { createRedactor } from '#tools/redact';
+import { paint, type Style } from '../../client/output.js';
+import { oneLine } from '../../client/plainText.js';
+import { withDatabase } from '../withDatabase.js';
+import { checkConfiguration } from './checkConfiguration.js';
+import { checkPostgres } from './checkPostgres.js';
+import { checkRedis } from './checkRedis.js';
+import { checkTools } from './checkTools.js';
+import type { Finding, Findings } from './finding.js';
+
+const STYLES: Record<Finding['is'], Style> = { ok: 'green', fixed: 'cyan', warning: 'yellow', problem: 'red' };
+
+/** Runs every check, whatever the others found. Only a configuration that cannot be read ends it early. */
+export async function doctor(fix: boolean): Promise<void> {
+  const config = loadConfig(process.env, process.cwd());
+  const redact = createRedactor(config.secrets);
+
+  async function section(
+    name: string,
+    check: (show: (all: Findings) => Promise<void>) => Promise<void>,
+  ): Promise<void> {
+    const show = ({ is, text }: Finding): void => {
+      if (is === 'problem') process.exitCode = 1;
+      console.log(`${paint(process.stdout, STYLES[is], is.padEnd(8))} ${name.padEnd(14)} ${oneLine(redact(text))}`);
+    };
+    await check(async (findings) => {
+      for await (const finding of findings) show(finding);
+    }).catch((error: Error) => show({ is: 'problem', text: error.message }));
+  }
+
+  await section('configuration', (show) => show(checkConfiguration(config, fix)));
+  await section('postgres', (show) => withDatabase(config, (db) => show(checkPostgres(db, config, fix))));
+  await section('redis', (show) => show(checkRedis(config)));
+  await section('tools', (show) => show(checkTools(config)));
+}

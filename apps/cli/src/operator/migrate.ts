@@ -1,0 +1,9 @@
+import { loadConfig } from '#config/loadConfig';
+import { migrate } from '#store/migrate';
+import { print } from '../client/output.js';
+import { withDatabase } from './withDatabase.js';
+
+export async function applyMigrations(): Promise<void> {
+  const applied = await withDatabase(loadConfig(process.env, process.cwd()), migrate);
+  print(applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'The database is up to date.');
+}

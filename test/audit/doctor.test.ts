@@ -1,0 +1,73 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { findOrphans } from '#store/cluster/dueWork';
+import { Database } from '#store/database';
+import { forever } from '#test/model';
+import { startOffshoot } from '#test/offshoot';
+import { runCli } from '#test/pods';
+import { freshDatabase } from '#test/postgres';
+import { startRedis } from '#test/redis';
+import { scratch } from '#test/scratch';
+import { until } from '#test/until';
+
+it('finds an orphaned run and a stale allow-list entry, and fixes both only when asked', async () => {
+  const app = await startOffshoot({
+    queues: 'redis',
+    subagents: { allowAgents: ['main', 'gone'], recovery: { mode: 'unknown' } },
+    answer: forever,
+  });
+  const { runId } = await app.spawn(await app.session(), '@a');
+  await until('the call', () => app.calls.length);
+  await app.api.stop();
+  const db = new Database(app.databaseUrl);
+  await until('the lease to lapse', async () => {
+    await db.query('UPDATE pods SET lease_until = now()');
+    return (await findOrphans(db, 6)).length;
+  });
+  await db.close();
+  const state = async () => [
+    (await app.sql('SELECT status FROM runs'))[0].status,
+    JSON.parse(readFileSync(join(app.folder, 'offshoot.json5'), 'utf8')).agents.defaults.subagents.allowAgents,
+  ];
+
+  const found = await app.cli('doctor');
+  expect(found.code).toBe(1);
+  expect(found.stdout).toMatch(new RegExp(`^problem .*1 orphaned run, such as ${runId}`, 'm'));
+  expect(found.stdout).toMatch(/^problem .*allowAgents: "gone"/m);
+  expect(found.stdout).toMatch(/^ok +redis +version \d/m);
+  expect(await state()).toEqual(['running', ['main', 'gone']]);
+
+  const fixed = await app.cli('doctor', '--fix');
+  expect([fixed.code, fixed.stdout.match(/^fixed/gm)?.length]).toEqual([0, 2]);
+  expect(await state()).toEqual(['unknown', ['main']]);
+});
+
+it('names every service that is away, and no password', async () => {
+  const redis = await startRedis();
+  await redis.stop();
+  const database = new URL(await freshDatabase());
+  database.pathname = 'absent';
+  const cwd = scratch();
+  writeFileSync(join(cwd, 'offshoot.json5'), '{agents: {defaults: {sandbox: {mode: "all"}}}}');
+  const env = { DATABASE_URL: database.href, REDIS_URL: redis.url, PATH: cwd };
+  const { code, stdout } = await runCli(['doctor'], { cwd, env });
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^problem +postgres +database "absent" does not exist/m);
+  expect(stdout).toMatch(/^problem +redis +.*ECONNREFUSED/m);
+  expect(stdout).toMatch(/^problem +tools +The bubblewrap sandbox cannot start/m);
+  expect(stdout).not.toContain(database.password);
+});
+
+it('does not take a missing or unmigrated database for an intact one', async () => {
+  const cwd = scratch();
+  const nowhere = await runCli(['audit', 'verify'], { cwd, env: { HOME: cwd } });
+  expect([nowhere.code, nowhere.stderr]).toEqual([1, expect.stringContaining('there is no database')]);
+  expect(existsSync(join(cwd, '.offshoot'))).toBe(false);
+
+  const place = { cwd, env: { DATABASE_URL: await freshDatabase() } };
+  const early = await runCli(['audit', 'verify'], place);
+  expect([early.code, early.stderr]).toEqual([1, expect.stringContaining('offshoot migrate')]);
+  expect(await runCli(['migrate'], place)).toMatchObject({ code: 0, stdout: expect.stringContaining('Applied') });
+  expect((await runCli(['audit', 'verify'], place)).stdout).toBe('Intact: 0 events in 0 trees.\n');
+});
