@@ -11,7 +11,7 @@ import { ProjectionRows, type Changed } from '../projections/upsert.js';
 import { append } from './append.js';
 import { Batch, decideBatches, type Command, type Proposal, type Snapshot } from './batch.js';
 import type { TreeHead } from './hashChain.js';
-import { hasEvent, lockTree } from './trees.js';
+import { hasEvent, lockTree, tryLockTree } from './trees.js';
 
 export interface Commit {
   head: TreeHead;
@@ -39,6 +39,9 @@ export const GROUPS_IN_FLIGHT = 2;
 const MAX_COMMANDS_PER_TREE = 128;
 const MAX_TREES_PER_GROUP = 128;
 const RETRY_MS = 250;
+// Waiting for a lock takes a connection, and reads need the rest of the pool. Further trees look again after a pause.
+const MAX_LOCK_WAITERS = 4;
+const LOCK_PAUSE_MS = 20;
 
 /**
  * Runs commands against trees. Commands that arrive while a commit is in flight share the next one, which takes no lock
@@ -53,6 +56,7 @@ export class EventLog {
     sizeCalculation: ({ bytes }) => bytes,
   });
   private groups = 0;
+  private lockWaiters = 0;
   private scheduled = false;
   private closing = false;
 
@@ -155,7 +159,7 @@ export class EventLog {
     for (let outages = 0; commands.length > 0; outages++) {
       this.snapshots.delete(treeId);
       try {
-        return this.accept(await this.options.db.transaction((db) => this.writeLocked(db, treeId, commands, doubts)));
+        return this.accept(await this.underLock(treeId, (db) => this.writeLocked(db, treeId, commands, doubts)));
       } catch (error) {
         if (!(error instanceof Outage)) return this.isolate(treeId, commands, error);
         // The first may be only a pooled connection that had died.
@@ -168,13 +172,23 @@ export class EventLog {
     }
   }
 
+  private async underLock(treeId: string, work: (db: Queryable) => Promise<Proposal>): Promise<Proposal> {
+    const { db } = this.options;
+    while (this.lockWaiters >= MAX_LOCK_WAITERS) {
+      const proposal = await db.transaction(async (tx) => (await tryLockTree(tx, treeId)) && work(tx));
+      if (proposal) return proposal;
+      await sleep(LOCK_PAUSE_MS * (1 + Math.random()));
+    }
+    this.lockWaiters++;
+    return db.transaction((tx) => lockTree(tx, treeId).then(() => work(tx))).finally(() => this.lockWaiters--);
+  }
+
   private async writeLocked(
     db: Queryable,
     treeId: string,
     commands: readonly Command[],
     doubts: Proposal[],
   ): Promise<Proposal> {
-    await lockTree(db, treeId);
     // The hash of a write's last event is its id. Under the lock it is there or it is not, and the recorded outcome wins.
     for (const doubt of doubts) {
       const last = doubt.events.at(-1);

@@ -18,6 +18,12 @@ export async function lockTree(db: Queryable, treeId: string): Promise<void> {
   await db.query({ name: 'lock_tree', text: 'SELECT FROM trees WHERE id = $1 FOR NO KEY UPDATE' }, [treeId]);
 }
 
+/** Returns whether it got the lock. */
+export async function tryLockTree(db: Queryable, treeId: string): Promise<boolean> {
+  const text = 'SELECT FROM trees WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED';
+  return (await db.query({ name: 'try_lock_tree', text }, [treeId])).length > 0;
+}
+
 export async function readHeads(db: Queryable, treeIds: readonly string[]): Promise<{ id: string; seq: number }[]> {
   return db.query({ name: 'read_heads', text: 'SELECT id, seq FROM trees WHERE id = ANY($1::uuid[])' }, [treeIds]);
 }
