@@ -46,7 +46,9 @@ export class Pod {
 
   /** A pod that was cut off itself cannot tell the dead from those who were cut off with it, until a lease has passed. */
   get mayJudgeLeases(): boolean {
-    return this.connectedSince !== null && performance.now() - this.connectedSince > this.identity.leaseSeconds * 1000;
+    const aLeaseAgo = performance.now() - this.identity.leaseSeconds * 1000;
+    // Just after a freeze, no renewal has noticed the gap yet.
+    return this.connectedSince !== null && this.connectedSince < aLeaseAgo && this.renewedAt > aLeaseAgo;
   }
 
   /** No other pod has been seen for the last few renewals. */

@@ -41,8 +41,12 @@ export function joinCluster(db: Database, pod: PodIdentity): Promise<string | nu
   });
 }
 
+/** Gives up the sweeper's role too, so that timers and recoveries do not wait for that to lapse. */
 export async function leaveCluster(db: Queryable, podId: string): Promise<void> {
-  await db.query('UPDATE pods SET lease_until = now() WHERE id = $1', [podId]);
+  const text = `
+    WITH role AS (UPDATE deployment SET sweeper_until = '-infinity' WHERE only_row AND sweeper_id = $1)
+    UPDATE pods SET lease_until = now() WHERE id = $1`;
+  await db.query(text, [podId]);
 }
 
 /** A lapsed pod stays while runs name it: its lease says how long they have been orphans. */
