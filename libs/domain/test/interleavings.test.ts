@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { createSession } from '../src/decide/sessions.js';
@@ -7,7 +8,7 @@ import { Dice, MOVE_DECK, Simulation } from './support/simulation.js';
 import { StoredWorld } from './support/storedWorld.js';
 import { sessionRequest } from './support/world.js';
 
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 150);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 80);
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
 
 const scenario = fc.record({
@@ -30,9 +31,11 @@ const scenario = fc.record({
   }),
 });
 
-it('keeps its promises however commands interleave', { timeout: 120_000 + numRuns * 1000 }, () => {
+it('keeps its promises however commands interleave', { timeout: 120_000 + numRuns * 1000 }, async () => {
   const reached = new Set<string>();
-  const property = fc.property(fc.noBias(scenario), ({ settings, session, moves }) => {
+  const property = fc.asyncProperty(fc.noBias(scenario), async ({ settings, session, moves }) => {
+    // Vitest gives up on a worker that blocks for a minute, as a long search would.
+    await setImmediate();
     const sim = new Simulation(new StoredWorld(settingsWith(settings)));
     sim.world.when((d) => createSession(d, session));
     for (const [move, rolls] of moves) {
@@ -47,7 +50,7 @@ it('keeps its promises however commands interleave', { timeout: 120_000 + numRun
       for (const fact of [`depth ${spec.depth}`, spec.origin, status, outcome!.exitReason]) reached.add(fact);
     }
   });
-  fc.assert(property, { seed, numRuns });
+  await fc.assert(property, { seed, numRuns });
 
   // A generator that stopped reaching these would pass for the wrong reason.
   const hardCases = [

@@ -150,7 +150,8 @@ function reply(worker: Worker, dice: Dice): void {
 }
 
 function runTool(worker: Worker, dice: Dice): void {
-  const { name, index } = worker.openCall;
+  const { name, index, state: asHandedOut } = worker.openCall;
+  expect(asHandedOut.is, 'a worker was given a call that had started').toBe('pending');
   const { state } = worker.run.calls.find((call) => call.index === index)!;
   if (name === 'sessions_spawn') worker.apply(spawning(anyOrder(dice), FACTS));
   else if (name === 'delegate_task') worker.apply(delegating(anyBatch(dice), FACTS));
