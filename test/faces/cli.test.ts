@@ -18,9 +18,11 @@ let server: Offshoot;
 
 beforeAll(async () => {
   server = await startOffshoot({
+    config: { approvals: { mode: 'ask' }, tools: { exec: { unsandboxed: true } } },
     async answer({ who, step, lastUser }) {
       if (who === 'broken') return { status: 400, error: 'no such luck' };
       if (who === 'stuck') return forever();
+      if (who === 'asker') return step === 0 ? tool('exec', { command: 'rm -rf ./old' }) : { text: 'Left it' };
       if (who === 'noisy') return { text: NOISY };
       if (who === 'held') return step === 0 ? held.pass().then(() => tool('read', { path: 'x' })) : { text: lastUser };
       if (who !== 'boss') return { text: JSON.stringify({ who }) };
@@ -34,6 +36,12 @@ afterAll(() => server.close());
 function start(...args: string[]) {
   const env = { OFFSHOOT_URL: server.api.url, OFFSHOOT_API_KEY: server.key };
   return promisify(execFile)(process.execPath, [resolve('bin/offshoot.js'), ...args], { env });
+}
+
+function said({ child }: ReturnType<typeof start>, words: string) {
+  let stderr = '';
+  child.stderr?.on('data', (text) => (stderr += text));
+  return until(`the command to say "${words}"`, () => stderr.includes(words));
 }
 
 test('every command has --json and an example', () => {
@@ -74,9 +82,7 @@ test('the exit code follows the status, and Ctrl-C stops the run', async () => {
   expect(failed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('no such luck') });
 
   const running = start('run', '@stuck');
-  let said = '';
-  running.child.stderr?.on('data', (text) => (said += text));
-  await until('the run to show', () => said.includes('running: @stuck'));
+  await said(running, 'running: @stuck');
   running.child.kill('SIGINT');
   await expect(running).rejects.toMatchObject({ code: 4, stderr: expect.stringContaining('ended interrupted') });
 });
@@ -85,7 +91,7 @@ test('a detached run is paused, steered, resumed, followed and replayed', async 
   const runId = (await server.cli('run', '-d', '-s', 'work', '@held')).stdout.trim();
   const following = server.cli('logs', '-f', '--json', runId);
   await held.reached();
-  expect((await server.cli('pause', 'last', '-s', 'agent:main:work')).stdout).toBe(`Pausing ${runId}\n`);
+  expect((await server.cli('pause', 'last', '-s', 'work')).stdout).toBe(`Pausing ${runId}\n`);
   held.open();
   await until('the pause', async () => (await server.cli('ls', '--status', 'paused')).stdout.includes(runId));
   expect((await server.cli('steer', runId, 'turn left')).code).toBe(0);
@@ -106,6 +112,28 @@ test('stop takes a run id or a session key', async () => {
   expect(JSON.parse((await server.cli('stop', first, '--force', '--json')).stdout).runIds).toEqual([first]);
   await server.cli('logs', '-f', first);
   expect((await server.cli('stop', 'agent:main:doomed')).stdout).toBe('Stopped 1 run(s) of agent:main:doomed\n');
+});
+
+test('a session goes by its name or its key, in every command', async () => {
+  await server.cli('run', '@ada', '-s', 'twice');
+  await server.cli('run', '@bob', '-s', 'agent:main:twice');
+  const [tree, session, replayed, clash] = await Promise.all([
+    server.cli('ls', 'twice'),
+    server.cli('info', 'twice'),
+    server.cli('replay', 'twice'),
+    server.cli('chat', '-s', 'agent:main:twice', '-a', 'other'),
+  ]);
+  for (const { stdout } of [tree, replayed]) expect(stdout).toMatch(/completed +@ada.*\n.*completed +@bob.*\n$/);
+  expect(session.stdout).toMatch(/^Session +agent:main:twice\n[^]*0 active of 2/);
+  expect(clash).toMatchObject({ code: 1, stderr: expect.stringContaining('not a session of --agent other') });
+});
+
+test('run says where to approve the command that it waits for', async () => {
+  const running = start('run', '@asker');
+  await said(running, `${server.url}/#/approvals for: rm -rf ./old`);
+  const [{ id }] = (await server.get('/v1/approvals')).approvals;
+  await server.post(`/v1/approvals/${id}`, { approve: false });
+  expect((await running).stdout).toBe('Left it\n');
 });
 
 test('a piped chat waits for the sub-agents and the reply that they lead to', async () => {

@@ -15,12 +15,12 @@ export interface McpOptions {
   /** Called for each tool call, so that the MCP server may start before Offshoot does. */
   connect: () => Offshoot | Promise<Offshoot>;
   /** The name of the external session that owns what the host starts. */
-  session?: string;
-  agent?: string;
+  name?: string;
+  agentId?: string;
 }
 
 /** Offshoot's tools for an MCP host. It keeps no state, so one may be made for each request. */
-export function createMcpServer({ connect, session: name = 'mcp', agent: agentId }: McpOptions): McpServer {
+export function createMcpServer({ connect, name = 'mcp', agentId }: McpOptions): McpServer {
   const server = new McpServer({ name: 'offshoot', version }, { instructions: INSTRUCTIONS });
   for (const [toolName, tool] of Object.entries(tools)) {
     const { description, inputSchema, annotations } = tool;

@@ -15,8 +15,8 @@ export async function answerMcp(request: FastifyRequest, reply: FastifyReply): P
   const query = new URL(request.url, url).searchParams;
   const server = createMcpServer({
     connect: () => new Offshoot({ url, apiKey, retries: 3 }),
-    session: query.get('session') ?? undefined,
-    agent: query.get('agent') ?? undefined,
+    name: query.get('session') ?? undefined,
+    agentId: query.get('agent') ?? undefined,
   });
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
   await server.connect(transport);

@@ -5,8 +5,10 @@ import type { Offshoot } from '#client/offshoot';
 import type { SessionHandle } from '#client/session';
 import type { StoredEvent } from '#domain/events/event';
 import { connect } from './connect.js';
-import { titleOf } from './describeRun.js';
+import { approvalNote, titleOf } from './describeRun.js';
 import { isTerminal, note, print, printJsonLine, type JsonOption } from './output.js';
+import { nameAndAgent } from './targets.js';
+import { headOf } from './watchTree.js';
 
 interface ChatOptions extends JsonOption {
   session: string;
@@ -28,8 +30,8 @@ interface Conversation {
 
 export async function chat({ session: name, agent, model, json }: ChatOptions): Promise<void> {
   const offshoot = await connect({ retries: Infinity });
-  const session = await offshoot.session({ kind: 'hosted', name, agentId: agent, model });
-  const { seq: after } = await offshoot.call('readTree', { params: { key: session.id }, query: { limit: 1 } });
+  const session = await offshoot.session({ kind: 'hosted', ...nameAndAgent(name, agent), model });
+  const { after } = await headOf(offshoot, session.id);
   const reply = (answer: { text: string; seq?: number }): void => (json ? printJsonLine(answer) : print(answer.text));
   const titles = new Map<string | null, string>();
 
@@ -42,7 +44,7 @@ export async function chat({ session: name, agent, model, json }: ChatOptions): 
     tell({ type, data, seq, runId, sessionKey }, show) {
       const isTurn = sessionKey === session.key;
       if (type === 'reply.recorded') show(() => reply({ seq, text: data.text }));
-      if (type === 'approval.requested') show(() => note(`Waiting for approval, in the dashboard: ${data.command}`));
+      if (type === 'approval.requested') show(() => note(approvalNote(offshoot.url, data.command), 'yellow'));
       if (type === 'run.spawned' && !isTurn) {
         titles.set(runId, titleOf(data));
         show(() => note(`↳ started: ${titleOf(data)}`));

@@ -43,7 +43,7 @@ export function addClientCommands(program: Command): void {
   const addControl = (name: string, description: string, ...examples: string[]): Command =>
     add(name, description, "print the server's answer as JSON", ...examples)
       .argument('<run>', TARGET)
-      .option('-s, --session <key>', 'the session whose descendant it is');
+      .option('-s, --session <name>', 'the session whose descendant it is');
 
   add(
     'run',
@@ -74,14 +74,8 @@ export function addClientCommands(program: Command): void {
     .option('-m, --model <provider/id>', 'the model of a new conversation')
     .action(lazily(async () => (await import('./chat.js')).chat));
 
-  add(
-    'ls',
-    'List sub-agent runs, or the tree of one session',
-    'print JSON',
-    'ls --status running',
-    'ls agent:main:chat',
-  )
-    .argument('[session]', 'a session key or id')
+  add('ls', 'List sub-agent runs, or the tree of one session', 'print JSON', 'ls --status running', 'ls chat')
+    .argument('[session]', 'a session, by name, key or id')
     .option('--sessions', 'list sessions instead')
     .option('--status <statuses>', 'only runs with these, with commas between')
     .option('--all', 'archived ones too')
@@ -89,7 +83,7 @@ export function addClientCommands(program: Command): void {
     .action(lazily(async () => (await import('./ls.js')).ls));
 
   add('info', 'Show a run or a session', 'print it as JSON', 'info RUN_ID', 'info agent:main:chat')
-    .argument('<target>', 'a run id or a session key')
+    .argument('<target>', 'a run id, or a session by name or key')
     .action(lazily(async () => (await import('./info.js')).info));
 
   add('logs', "Print a run's readable log", 'print each line as {at, text}', 'logs -f RUN_ID')
@@ -101,16 +95,11 @@ export function addClientCommands(program: Command): void {
     .argument('<message>', 'it reads this at its next step')
     .action(lazily(async () => (await import('./control.js')).steer));
 
-  addControl(
-    'stop',
-    'Stop a sub-agent and its descendants, or a whole session by its key',
-    'stop RUN_ID',
-    'stop agent:main:chat',
-  )
+  addControl('stop', 'Stop a sub-agent and its descendants, or a whole session', 'stop RUN_ID', 'stop agent:main:chat')
     .option('--force', 'kill the tool in progress too')
     .action(lazily(async () => (await import('./control.js')).stop));
 
-  addControl('pause', 'Pause a sub-agent at its next step', 'pause RUN_ID', 'pause last -s agent:main:chat').action(
+  addControl('pause', 'Pause a sub-agent at its next step', 'pause RUN_ID', 'pause last -s chat').action(
     lazily(async () => (await import('./control.js')).pause),
   );
 
@@ -123,9 +112,9 @@ export function addClientCommands(program: Command): void {
     'Show what happened in a run or a whole tree, from its events; nothing runs again',
     'print the events as JSON Lines',
     'replay RUN_ID',
-    'replay agent:main:chat --at 42 --speed 10',
+    'replay chat --at 42 --speed 10',
   )
-    .argument('<target>', 'a run id or a session key')
+    .argument('<target>', 'a run id, or a session by name or key')
     .option('--at <seq>', 'stop after this event, and show how things stood', positive)
     .option('--speed <factor>', 'keep the pauses between events, this many times faster', positive)
     .action(lazily(async () => (await import('./replay.js')).replay));

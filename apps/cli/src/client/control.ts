@@ -1,47 +1,54 @@
+import type { Offshoot } from '#client/offshoot';
 import type { ControlAnswer } from '#contracts/runs';
 import { connect } from './connect.js';
-import { isSessionKey } from './describeRun.js';
 import { print, printJson, type JsonOption } from './output.js';
+import { findSession, isRunId } from './targets.js';
 
 interface ControlOptions extends JsonOption {
   /** With it, the server resolves the target among this session's descendants. */
   session?: string;
 }
 
-export async function steer(target: string, message: string, { session: key, json }: ControlOptions): Promise<void> {
+const within = async (
+  offshoot: Offshoot,
+  session: string,
+  target: string,
+): Promise<{ key: string; target: string }> => ({ key: await findSession(offshoot, session), target });
+
+export async function steer(target: string, message: string, { session, json }: ControlOptions): Promise<void> {
   const offshoot = await connect();
-  const answer = await (key
-    ? offshoot.call('steerSubagent', { params: { key, target }, body: { message } })
+  const answer = await (session
+    ? offshoot.call('steerSubagent', { params: await within(offshoot, session, target), body: { message } })
     : offshoot.runs.steer(target, message));
   if (json) printJson(answer);
   else print(`Queued for the next step of ${answer.runId}`);
 }
 
 export async function stop(target: string, options: ControlOptions & { force?: boolean }): Promise<void> {
-  const { session: key, force, json } = options;
+  const { session, force, json } = options;
   const offshoot = await connect();
-  if (!key && isSessionKey(target)) {
-    const answer = await offshoot.call('stopSession', { params: { key: target } });
+  if (!session && !isRunId(target)) {
+    const answer = await offshoot.call('stopSession', { params: { key: await findSession(offshoot, target) } });
     return json ? printJson(answer) : print(`Stopped ${answer.stopped} run(s) of ${answer.sessionKey}`);
   }
-  const answer = await (key
-    ? offshoot.call('stopSubagent', { params: { key, target }, body: { force } })
+  const answer = await (session
+    ? offshoot.call('stopSubagent', { params: await within(offshoot, session, target), body: { force } })
     : offshoot.runs.stop(target, { force }));
   confirm('Stopping', answer, json);
 }
 
-export async function pause(target: string, { session: key, json }: ControlOptions): Promise<void> {
+export async function pause(target: string, { session, json }: ControlOptions): Promise<void> {
   const offshoot = await connect();
-  const answer = await (key
-    ? offshoot.call('pauseSubagent', { params: { key, target } })
+  const answer = await (session
+    ? offshoot.call('pauseSubagent', { params: await within(offshoot, session, target) })
     : offshoot.runs.pause(target));
   confirm('Pausing', answer, json);
 }
 
-export async function resume(target: string, { session: key, json }: ControlOptions): Promise<void> {
+export async function resume(target: string, { session, json }: ControlOptions): Promise<void> {
   const offshoot = await connect();
-  const answer = await (key
-    ? offshoot.call('resumeSubagent', { params: { key, target } })
+  const answer = await (session
+    ? offshoot.call('resumeSubagent', { params: await within(offshoot, session, target) })
     : offshoot.runs.resume(target));
   confirm('Resuming', answer, json);
 }

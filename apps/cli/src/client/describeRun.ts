@@ -6,7 +6,8 @@ import { oneLine } from './plainText.js';
 
 const MAX_TITLE_CHARS = 60;
 
-export const isSessionKey = (target: string): boolean => target.startsWith('agent:');
+export const approvalNote = (url: string, command: string): string =>
+  `Waiting for approval at ${url}/#/approvals for: ${oneLine(command)}`;
 
 export function titleOf({ label, taskName, task, depth }: Pick<Run, 'label' | 'taskName' | 'task' | 'depth'>): string {
   const title = oneLine((label ?? taskName ?? task).slice(0, 1000));

@@ -2,14 +2,15 @@ import type { Run } from '#contracts/runs';
 import type { Session } from '#contracts/sessions';
 import { shorten } from '#domain/text/quote';
 import { connect } from './connect.js';
-import { isSessionKey, runtimeOf, spendOf, statusOf } from './describeRun.js';
+import { runtimeOf, spendOf, statusOf } from './describeRun.js';
 import { print, printJson, table, type JsonOption } from './output.js';
+import { findSession, isRunId } from './targets.js';
 
 export async function info(target: string, { json }: JsonOption): Promise<void> {
   const offshoot = await connect();
-  const found = await (isSessionKey(target)
-    ? offshoot.call('getSession', { params: { key: target } })
-    : offshoot.runs.get(target));
+  const found = await (isRunId(target)
+    ? offshoot.runs.get(target)
+    : offshoot.call('getSession', { params: { key: await findSession(offshoot, target) } }));
   if (json) printJson(found);
   else if ('runId' in found) printRun(found);
   else printSession(found);

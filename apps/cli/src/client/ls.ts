@@ -3,6 +3,7 @@ import { formatTokens } from '#domain/text/statsLine';
 import { connect } from './connect.js';
 import { runtimeOf, spendOf, titleOf } from './describeRun.js';
 import { note, print, printJson, table, type JsonOption } from './output.js';
+import { findSession } from './targets.js';
 import { printTree } from './tree.js';
 
 interface ListOptions extends JsonOption {
@@ -12,13 +13,13 @@ interface ListOptions extends JsonOption {
   limit: number;
 }
 
-export async function ls(key: string | undefined, options: ListOptions): Promise<void> {
-  if ([key, options.sessions, options.status].filter((given) => given !== undefined).length > 1) {
+export async function ls(session: string | undefined, options: ListOptions): Promise<void> {
+  if ([session, options.sessions, options.status].filter((given) => given !== undefined).length > 1) {
     throw new Error('Give only one of a session, --sessions and --status.');
   }
   const offshoot = await connect();
-  if (key === undefined) return options.sessions ? listSessions(offshoot, options) : listRuns(offshoot, options);
-  const tree = await offshoot.tree(key);
+  if (session === undefined) return options.sessions ? listSessions(offshoot, options) : listRuns(offshoot, options);
+  const tree = await offshoot.tree(await findSession(offshoot, session));
   if (options.json) printJson(tree);
   else if (tree.runs.length === 0) note('This session has no runs.');
   else printTree(tree.runs.toReversed());

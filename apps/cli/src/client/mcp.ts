@@ -3,6 +3,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { createMcpServer } from '#mcp/createMcpServer';
 import { connect, dataDir } from './connect.js';
 import { note, printJson, type JsonOption } from './output.js';
+import { nameAndAgent } from './targets.js';
 
 interface McpOptions extends JsonOption {
   session?: string;
@@ -13,7 +14,8 @@ export async function mcp({ session, agent, json }: McpOptions): Promise<void> {
   if (json) return printJson({ mcpServers: { offshoot: hostEntry({ session, agent }) } });
   // A host starts this once and keeps it, so a server that is not up yet is no reason to exit.
   await connect().catch((error: Error) => note(error.message, 'yellow'));
-  const server = createMcpServer({ connect, session, agent });
+  const own = session === undefined ? { agentId: agent } : nameAndAgent(session, agent);
+  const server = createMcpServer({ connect, ...own });
   await server.connect(new StdioServerTransport());
   await once(process.stdin, 'end');
   await server.close();

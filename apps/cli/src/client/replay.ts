@@ -3,9 +3,9 @@ import type { Offshoot } from '#client/offshoot';
 import type { StoredEvent } from '#domain/events/event';
 import { logLines } from '#domain/text/logLines';
 import { connect } from './connect.js';
-import { isSessionKey } from './describeRun.js';
 import { printRun } from './info.js';
 import { print, printJsonLine, type JsonOption } from './output.js';
+import { findSession, isRunId } from './targets.js';
 import { printTree } from './tree.js';
 
 /** A conversation may have slept for days. */
@@ -18,20 +18,21 @@ interface ReplayOptions extends JsonOption {
 
 export async function replay(target: string, { at = Infinity, speed, json }: ReplayOptions): Promise<void> {
   const offshoot = await connect();
+  const key = isRunId(target) ? null : await findSession(offshoot, target);
   let last: StoredEvent | undefined;
-  for await (const event of storedEvents(offshoot, target)) {
+  for await (const event of storedEvents(offshoot, key, target)) {
     if (event.seq > at) break;
     if (speed && last) await sleep(Math.min((Date.parse(event.at) - Date.parse(last.at)) / speed, MAX_PAUSE_MS));
     last = event;
     if (json) printJsonLine(event);
-    else for (const line of describe(event, isSessionKey(target))) print(line);
+    else for (const line of describe(event, key !== null)) print(line);
   }
   if (!last) throw new Error(`${target} has no events up to seq ${at}.`);
   if (json) return;
 
   print(`\nAs it stood after event ${last.seq}:`);
   const [atSeq, now] = [last.seq, Date.parse(last.at)];
-  if (isSessionKey(target)) printTree((await offshoot.tree(target, { atSeq })).runs.toReversed(), now);
+  if (key) printTree((await offshoot.tree(key, { atSeq })).runs.toReversed(), now);
   else printRun(await offshoot.call('getRun', { params: { id: target }, query: { atSeq } }), now);
 }
 
@@ -41,11 +42,12 @@ function describe(event: StoredEvent, inTree: boolean): string[] {
   return logLines(event).map((line) => `${String(event.seq).padStart(4)}${whose} ${line}`);
 }
 
-async function* storedEvents(offshoot: Offshoot, target: string): AsyncGenerator<StoredEvent> {
+/** Of the session `key`, or without one, of the run `id`. */
+async function* storedEvents(offshoot: Offshoot, key: string | null, id: string): AsyncGenerator<StoredEvent> {
   for (let after = 0, hasMore = true; hasMore;) {
-    const page = await (isSessionKey(target)
-      ? offshoot.call('readEvents', { params: { key: target }, query: { after } })
-      : offshoot.call('readRunEvents', { params: { id: target }, query: { after } }));
+    const page = await (key
+      ? offshoot.call('readEvents', { params: { key }, query: { after } })
+      : offshoot.call('readRunEvents', { params: { id }, query: { after } }));
     yield* page.events as StoredEvent[];
     ({ nextAfter: after, hasMore } = page);
   }

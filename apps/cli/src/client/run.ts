@@ -3,13 +3,17 @@ import { text as readAll } from 'node:stream/consumers';
 import type { Offshoot } from '#client/offshoot';
 import type { JsonSchema } from '#client/schema';
 import type { Run } from '#contracts/runs';
-import type { SpawnRequest } from '#contracts/spawning';
+import type { SpawnAnswer, SpawnRequest } from '#contracts/spawning';
+import type { StoredEvent } from '#domain/events/event';
+import { isBelow } from '#domain/state/session';
 import type { RunStatus } from '#domain/values';
 import { connect } from './connect.js';
+import { approvalNote } from './describeRun.js';
 import { note, print, printJson, type JsonOption } from './output.js';
 import { openProgress, type Progress } from './progress.js';
+import { nameAndAgent } from './targets.js';
 import { branches } from './tree.js';
-import { watchTree } from './watchTree.js';
+import { headOf, watchTree, type Position } from './watchTree.js';
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = {
   completed: 0,
@@ -40,7 +44,8 @@ export async function run(task: string, options: RunOptions): Promise<void> {
   const progress = openProgress();
   const offshoot = await connect({ retries: Infinity, say: progress.say });
   const text = task === '-' ? await readAll(process.stdin) : task;
-  const session = await offshoot.session({ name, agentId: agent });
+  const session = await offshoot.session(nameAndAgent(name, agent));
+  const start = await headOf(offshoot, session.id);
   const child = await session.spawn(text, { ...spawn, agentId: agent, output, announce: detach === true });
 
   if (child.resolvedProvider === 'offline')
@@ -48,7 +53,7 @@ export async function run(task: string, options: RunOptions): Promise<void> {
   for (const warning of child.warnings) note(warning, 'yellow');
   if (detach) return json ? printJson(child) : print(child.runId);
 
-  const ended = await follow(offshoot, session.id, child.runId, progress);
+  const ended = await follow(offshoot, start, child, progress);
   process.exitCode = EXIT_CODES[ended.status] ?? EXIT_UNKNOWN;
   if (json) printJson(ended);
   else printEnding(ended, output !== undefined);
@@ -62,7 +67,8 @@ async function readSchema(file: string): Promise<JsonSchema> {
   }
 }
 
-async function follow(offshoot: Offshoot, key: string, runId: string, progress: Progress): Promise<Run> {
+async function follow(offshoot: Offshoot, start: Position, child: SpawnAnswer, progress: Progress): Promise<Run> {
+  const { runId, childSessionKey } = child;
   const done = new AbortController();
   const warn = (error: Error): void => {
     if (!done.signal.aborted) progress.say(error.message, 'yellow');
@@ -72,14 +78,18 @@ async function follow(offshoot: Offshoot, key: string, runId: string, progress: 
     offshoot.runs.stop(runId, { force: true, signal: done.signal }).catch(warn);
   };
   const show = (runs: Run[]): void => progress.show(branches(runs, runId));
+  const hear = ({ type, data, sessionKey }: StoredEvent): void => {
+    if (type === 'approval.requested' && (sessionKey === childSessionKey || isBelow(sessionKey, childSessionKey)))
+      progress.say(approvalNote(offshoot.url, data.command), 'yellow');
+  };
 
   process.once('SIGINT', stop);
-  watchTree(offshoot, key, done.signal, show).catch(warn);
+  watchTree(offshoot, start, done.signal, { hear, show }).catch(warn);
   const ended = await offshoot.runs.wait(runId).finally(() => {
     done.abort();
     process.off('SIGINT', stop);
   });
-  show((await offshoot.tree(key)).runs.toReversed());
+  show((await offshoot.tree(start.key)).runs.toReversed());
   return ended;
 }
 
