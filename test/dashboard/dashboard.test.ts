@@ -79,7 +79,7 @@ describe.runIf(needs('chromium'))('the dashboard', () => {
     const page = await openPage(browser, `${offshoot.url}/#key=${NEWCOMER_KEY}`);
     await page.getByText('No sessions yet').waitFor();
     expect(page.url()).toBe(`${offshoot.url}/`);
-    expect(await page.getByRole('link', { name: 'Cluster' }).count()).toBe(0);
+    expect(await page.getByRole('link', { name: 'Cluster', exact: true }).count()).toBe(0);
 
     await press(page, 'Create a session');
     await page.getByLabel('Name').fill('no spaces');
@@ -268,7 +268,7 @@ describe.runIf(needs('chromium'))('the dashboard', () => {
   test('shows the lane and the workers, and pauses spawning', async () => {
     const key = await offshoot.session({ name: 'cluster' });
     const page = await visit(key);
-    await page.getByRole('link', { name: 'Cluster' }).click();
+    await page.getByRole('link', { name: 'Cluster', exact: true }).click();
     await shows(page.getByRole('region', { name: 'Sub-agent lane' }), 'of 20');
     await shows(page.getByRole('region', { name: 'Workers' }), (await offshoot.get('/v1/admin/workers')).workers[0].id);
     await press(page, 'Pause spawning');
@@ -285,7 +285,7 @@ describe.runIf(needs('chromium'))('the dashboard', () => {
     const page = await visit(key, { runId, key: AUDITOR_KEY });
     await shows(panel(page), 'Step 1');
     expect(await page.getByRole('button', { name: /Spawn|Stop|Pause|Steer|New session/ }).count()).toBe(0);
-    expect(await page.getByRole('link', { name: 'Cluster' }).count()).toBe(0);
+    expect(await page.getByRole('link', { name: 'Cluster', exact: true }).count()).toBe(0);
   });
 
   test('catches up after the connection was lost', async () => {

@@ -4,6 +4,7 @@ import type { StoredEvent } from '#domain/events/event';
 import { NO_USAGE } from '#domain/usage';
 import { Chronicle } from '../src/data/chronicle.js';
 import { addDelta, type Draft } from '../src/data/drafts.js';
+import { gistOf } from '../src/run/gist.js';
 import { growBranches, rowsOf } from '../src/tree/branches.js';
 import { spansOf, ticksOf } from '../src/tree/spans.js';
 
@@ -88,4 +89,13 @@ describe('drafts', () => {
     expect(written(['ab', 0], ['x', 0], ['y', 1])).toBe('xy');
     expect(written(['ab', 0], ['z', 2, 2])).toBe('…z');
   });
+});
+
+test.each([
+  ['{"command": "grep \\"due\\" src", "timeout": 5}', 'grep "due" src'],
+  ['{"tasks": [{"goal": "a"}]}', '{"tasks": [{"goal": "a"}]}'],
+  ['{"path": "cut off', '{"path": "cut off'],
+  ['null', 'null'],
+])('the gist of the arguments %s', (given, gist) => {
+  expect(gistOf(given)).toBe(gist);
 });

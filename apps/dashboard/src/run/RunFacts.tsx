@@ -40,12 +40,12 @@ export function Ending({ run }: { run: Run }): ReactNode {
   const { status, exitReason, error, timeout, missedSteers } = run;
   const reason = error?.message ?? (exitReason === status ? null : exitReason?.replace('_', ' '));
   const lines = [
-    `Ended ${status.replace('_', ' ')} at ${formatTime(run.endedAt)}${reason ? `: ${reason}` : ''}`,
+    `${status.replace('_', ' ')} at ${formatTime(run.endedAt)}${reason ? `: ${reason}` : ''}`,
     timeout?.diagnosis,
     ...missedSteers.map((steer) => `Never saw the steer: ${steer}`),
   ];
   return (
-    <p className="note text" data-status={status}>
+    <p className="note text ending" data-status={status}>
       {lines.filter(Boolean).join('\n')}
     </p>
   );

@@ -8,6 +8,10 @@ import { Status } from '../ui/badges.js';
 import { formatTime } from '../ui/format.js';
 import { LongText } from '../ui/LongText.js';
 import type { Step } from './entries.js';
+import { gistOf } from './gist.js';
+
+/** For the model. Here the input's own caption says as much. */
+const TASK_HEADING = /^\[Subagent Task\]\n/;
 
 interface Props {
   step: Step;
@@ -53,7 +57,7 @@ export function Input({ kind, remark, text }: { kind: string; remark?: string; t
   return (
     <div className="well input" data-kind={kind}>
       <small>{remark ? `${kind}: ${remark}` : kind}</small>
-      <LongText text={text} />
+      <LongText text={kind === 'task' ? text.replace(TASK_HEADING, '') : text} />
     </div>
   );
 }
@@ -71,7 +75,7 @@ function Call({ call, result, pending }: CallProps): ReactNode {
     <details className="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="line">
         <code className="clip">
-          <b>{call.name}</b> {call.arguments.slice(0, 200)}
+          <b>{call.name}</b> {gistOf(call.arguments)}
         </code>
         <span className="push line fixed">
           <Status status={result?.status ?? pending} />

@@ -26,7 +26,7 @@ export function ChainCheck({ sessionKey, head }: { sessionKey: string; head: num
   const [tone, text, detail = 'Check every hash again'] = verdict();
   return (
     <button type="button" className={`chain line push ${tone}`} title={detail} onClick={refresh}>
-      <Icon name={tone === 'bad' ? 'alert' : 'shield'} />
+      <Icon name={data?.broken || error ? 'alert' : 'shield'} />
       {text}
     </button>
   );
