@@ -112,10 +112,13 @@ describe('a full window', () => {
     expect((await app.finish(script(overflow).tag)).error.code).toBe('context_overflow');
   });
 
-  test("of the requester leaves a result its share of half of what is free", async () => {
+  test('of the requester leaves a result its share of half of what is free', async () => {
     const held = gate();
     const child = script(after(held, `head ${'§'.repeat(20_000)} tail`));
-    const main = script(tool('sessions_spawn', { task: child.tag }), { text: 'Sent.', usage: { prompt_tokens: WINDOW - 2000 } });
+    const main = script(tool('sessions_spawn', { task: child.tag }), {
+      text: 'Sent.',
+      usage: { prompt_tokens: WINDOW - 2000 },
+    });
     await app.turn(await app.hosted({ model: 'tight/any' }), main.tag);
     held.open();
     const { lastUser } = await main.call(2);
@@ -130,14 +133,19 @@ describe('history', () => {
   test('drops scaffolding and credentials, over REST and for a model, while the transcript stays raw', async () => {
     const noise = '<think>hidden</think><relevant_memories>hidden</relevant_memories><|im_end|>';
     const key = await app.hosted();
-    const main = script(look(`${noise}Key ${PROVIDER_KEY}. <tool_call>hidden`), tool('sessions_history', { sessionKey: key }));
+    const main = script(
+      look(`${noise}Key ${PROVIDER_KEY}. <tool_call>hidden`),
+      tool('sessions_history', { sessionKey: key }),
+    );
     await app.turn(key, main.tag);
     const { messages } = await history(key);
     expect(messages.map(({ role }: Json) => role)).toEqual(['user', 'assistant', 'assistant']);
     expect(messages[1].text).toMatch(/^Key \S+$/);
     expect(messages[1].text).not.toContain(PROVIDER_KEY);
     expect(lastResult(main.calls[2]!).messages).toEqual(messages.slice(0, 2));
-    expect((await history(key, 'includeTools=true')).messages.filter(({ role }: Json) => role === 'tool')).toHaveLength(2);
+    expect((await history(key, 'includeTools=true')).messages.filter(({ role }: Json) => role === 'tool')).toHaveLength(
+      2,
+    );
     const { raw } = await app.send('GET', `/v1/sessions/${key}/transcript`);
     expect(JSON.parse(raw.split('\n')[1]!).text).toContain(noise);
   });
@@ -145,7 +153,9 @@ describe('history', () => {
   test('cuts blocks and pages, omits an oversized row, and pages backwards', async () => {
     const long = '界'.repeat(5000);
     const huge = together(...Array.from({ length: 8 }, () => tool('teleport', { long })));
-    const { sessionKey } = await app.finish(script(huge, ...Array.from({ length: 8 }, (_, n) => look(`${n}${long}`))).tag);
+    const { sessionKey } = await app.finish(
+      script(huge, ...Array.from({ length: 8 }, (_, n) => look(`${n}${long}`))).tag,
+    );
     const newest = await history(sessionKey);
     const oldest = await history(sessionKey, `offset=${newest.nextOffset}`);
     expect(Buffer.byteLength(JSON.stringify(newest.messages))).toBeLessThanOrEqual(80 * 1024);

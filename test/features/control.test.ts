@@ -6,7 +6,10 @@ import { until } from '#test/until';
 import { commandEnds, commandStarts, letGo, waitingCommand } from './waitingCommand.js';
 import { after, expectProblem, look, occurrences, script, stage, together } from './stage.js';
 
-const app = stage({ subagents: { maxConcurrent: 50 }, config: { delegation: { surface_child_process_notifications: true } } });
+const app = stage({
+  subagents: { maxConcurrent: 50 },
+  config: { delegation: { surface_child_process_notifications: true } },
+});
 
 describe('a steer', () => {
   test('waits for the tool in progress, and is shown once, as coming from outside', async () => {
@@ -158,7 +161,10 @@ describe('a pause', () => {
     await app.turn(await app.hosted(), main.tag);
     await expectProblem(app.delegate(key, { goal: 'a' }), 409, 'spawning_paused');
     held.open();
-    expect([(await app.ended(runId)).status, await app.get('/v1/admin/spawning')]).toEqual(['completed', { paused: true }]);
+    expect([(await app.ended(runId)).status, await app.get('/v1/admin/spawning')]).toEqual([
+      'completed',
+      { paused: true },
+    ]);
     await app.ok(app.send('PUT', '/v1/admin/spawning', { paused: false }));
     expect(main.calls[1]!.toolResults[0]).toContain('spawning_paused');
   });
@@ -175,13 +181,22 @@ describe('the readable log', () => {
   test('can be followed to the end, and is mirrored to a file', async () => {
     const held = gate();
     const child = script({ ...look('Looking.'), thinking: 'Hm.' }, after(held, 'Two\nlines \u001b[2J'));
-    const { delegationId, runIds, logs } = await app.ok(app.delegate(await app.external(), { tasks: [{ goal: 'a' }, { goal: child.tag }] }));
-    const following = await fetch(`${app.url}${logs[1]}?follow=true`, { headers: { authorization: `Bearer ${app.key}` } });
+    const { delegationId, runIds, logs } = await app.ok(
+      app.delegate(await app.external(), { tasks: [{ goal: 'a' }, { goal: child.tag }] }),
+    );
+    const following = await fetch(`${app.url}${logs[1]}?follow=true`, {
+      headers: { authorization: `Bearer ${app.key}` },
+    });
     await mirrored(`${delegationId}/task-1.log`, '<- read');
     held.open();
     const log = await following.text();
     expect(following.headers.get('content-type')).toContain('text/plain');
-    expect(log.trimEnd().split('\n').map((line) => /^\d{4}-\S+Z (.*)/.exec(line)?.[1])).toEqual([
+    expect(
+      log
+        .trimEnd()
+        .split('\n')
+        .map((line) => /^\d{4}-\S+Z (.*)/.exec(line)?.[1]),
+    ).toEqual([
       `task: ${child.tag}`,
       expect.stringContaining('started'),
       'thinking: Hm.',
@@ -216,7 +231,9 @@ test("a background process's notice reaches the parent, naming the child, and th
   const key = await app.hosted();
   await app.turn(key, main.tag);
   const { runId } = await app.spawn(key, child.tag, { label: 'Server' });
-  expect((await main.call(1)).all).toMatch(new RegExp(`Started by subagent "Server" \\(run ${runId}\\).*listening`, 's'));
+  expect((await main.call(1)).all).toMatch(
+    new RegExp(`Started by subagent "Server" \\(run ${runId}\\).*listening`, 's'),
+  );
   held.open();
   await commandEnds(app, 'server');
 });

@@ -54,7 +54,10 @@ describe('slash commands', () => {
     const [first, second] = [await app.stuck(key, { taskName: 'first' }), await app.stuck(key)];
     expect(await command(key, '/steer first Use metres')).toContain(first.runId);
     await command(key, '/stop first');
-    expect(await app.children(key)).toMatchObject([{ runId: second.runId, endedAt: null }, { missedSteers: ['Use metres'] }]);
+    expect(await app.children(key)).toMatchObject([
+      { runId: second.runId, endedAt: null },
+      { missedSteers: ['Use metres'] },
+    ]);
     expect(await command(key, ' /STOP ')).toContain('Stopped 1');
     expect(await command(key, '/stop')).toBe('Nothing was running.');
   });

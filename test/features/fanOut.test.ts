@@ -23,15 +23,21 @@ test('200 typed tasks, 20 at a time and under a cap, outlive a worker and starve
       return { text: `{"total": ${toolResults[0] ?? id * 2}}`, usage };
     },
   });
-  const job = await app.session({ name: 'job', fanOut: { concurrency: AT_A_TIME }, budget: { costUsd: 5 }, tools: [callerTool] });
+  const job = await app.session({
+    name: 'job',
+    fanOut: { concurrency: AT_A_TIME },
+    budget: { costUsd: 5 },
+    tools: [callerTool],
+  });
   const tasks = Array.from({ length: TASKS }, (_, id) => ({ goal: `Research @${id}` }));
   const { delegationId } = await app.ok(app.post(`/v1/sessions/${job}/delegate`, { tasks, outputSchema }));
   await expectProblem(app.post(`/v1/sessions/${job}/spawn`, { task: 'a' }), 429, 'child_limit', 'maxQueued');
 
   async function answerToolCalls(): Promise<void> {
-    for (let [answered, after] = [0, 0]; answered < TASKS / 10; ) {
+    for (let [answered, after] = [0, 0]; answered < TASKS / 10;) {
       const page = await app.get(`/v1/sessions/${job}/tool-calls?after=${after}&wait=60`);
-      for (const { id, input } of page.toolCalls) await app.ok(app.post(`/v1/tool-calls/${id}/result`, { output: input.id * 2 }));
+      for (const { id, input } of page.toolCalls)
+        await app.ok(app.post(`/v1/tool-calls/${id}/result`, { output: input.id * 2 }));
       [answered, after] = [answered + page.toolCalls.length, page.nextAfter];
     }
   }

@@ -191,7 +191,8 @@ describe('webhooks', () => {
     await app.turn(key, 'Hello', { channel: 'hook', to: 'second' });
     held.open();
     await until('three posts', () => postsTo('first').length + postsTo('second').length === 3);
-    const said = (to: string) => postsTo(to).map(({ body }) => `${body.type} ${body.route.accountId} ${body.data.text}`);
+    const said = (to: string) =>
+      postsTo(to).map(({ body }) => `${body.type} ${body.route.accountId} ${body.data.text}`);
     expect(said('first').sort()).toEqual(['reply acme It is done.', 'reply acme Started.']);
     expect(said('second')).toEqual(['reply acme Hello, second.']);
   });

@@ -6,7 +6,12 @@ import { after, expectProblem, lastResult, look, occurrences, script, stage, tog
 const app = stage({
   subagents: { maxConcurrent: 50 },
   config: {
-    agents: { list: [{ id: 'main', subagents: { allowAgents: ['*'] } }, { id: 'eager', subagents: { delegationMode: 'prefer' } }] },
+    agents: {
+      list: [
+        { id: 'main', subagents: { allowAgents: ['*'] } },
+        { id: 'eager', subagents: { delegationMode: 'prefer' } },
+      ],
+    },
   },
 });
 
@@ -141,7 +146,10 @@ describe('sessions_yield', () => {
 describe('the other tools', () => {
   test('delegate_task returns a handle at once, and one message brings the batch', async () => {
     const held = gate();
-    const tasks = [{ goal: script(after(held, 'First.')).tag }, { goal: script('Second.').tag, model: 'scripted/large' }];
+    const tasks = [
+      { goal: script(after(held, 'First.')).tag },
+      { goal: script('Second.').tag, model: 'scripted/large' },
+    ];
     const main = script(tool('delegate_task', { tasks }), 'Sent.');
     await app.turn(await app.hosted(), main.tag);
     expect(lastResult(main.calls[1]!)).toMatchObject({ status: 'dispatched', subagent_ids: { length: 2 } });
@@ -238,7 +246,10 @@ describe('a sloppy model', () => {
     ['delegate_task', { goal: 'a', output_schema: { type: 'wrong' } }, 'Schema'],
   ])('is told what is wrong when it calls %s with %j, and nothing starts', async (name, args, named) => {
     const key = await app.hosted();
-    expect(await resultOf(tool(name, args), key)).toMatchObject({ status: 'error', error: expect.stringContaining(named) });
+    expect(await resultOf(tool(name, args), key)).toMatchObject({
+      status: 'error',
+      error: expect.stringContaining(named),
+    });
     expect(await app.children(key)).toEqual([]);
   });
 
@@ -246,6 +257,13 @@ describe('a sloppy model', () => {
     const calls = ['teleport', 'constructor', 'agents_list'].map((name) => ({ name, args: '', id: 'same' }));
     const main = script({ tools: calls }, { tools: calls });
     expect((await app.turn(await app.hosted(), main.tag)).status).toBe('completed');
-    expect(main.calls[2]!.toolResults.map((text) => text.includes('no tool'))).toEqual([true, true, false, true, true, false]);
+    expect(main.calls[2]!.toolResults.map((text) => text.includes('no tool'))).toEqual([
+      true,
+      true,
+      false,
+      true,
+      true,
+      false,
+    ]);
   });
 });

@@ -38,10 +38,11 @@ describe('tools', () => {
   test("in execute_code are the run's own, and only what it prints returns", async () => {
     writeFileSync(join(app.workspace, 'words.txt'), 'unprinted');
     const code = `const text = await tools.read({ path: 'words.txt' });
-      console.log(text.includes('unprinted'), typeof tools.write, typeof tools.sessions_spawn);`;
+      console.log(text.includes('unprinted'));
+      await tools.write({ path: 'words.txt', content: '' });`;
     const child = script(tool('execute_code', { code }));
     await app.finish(child.tag, { tools: ['execute_code', 'read'] });
-    expect(child.calls[1]!.toolResults[0]!.trim()).toBe('true undefined undefined');
+    expect(child.calls[1]!.toolResults[0]).toMatch(/^true\n.*tools\.write is not available/s);
   });
 
   test("keep a background process's notice from the parent by default", async () => {
@@ -64,11 +65,16 @@ describe('an ACP harness', () => {
   const acp = { runtime: 'acp', agentId: 'scripted' };
 
   test('does the task with its progress on record, and shows it to a parent that asks', async () => {
-    const main = script(tool('sessions_spawn', { task: 'Go: @work', ...acp, streamTo: 'parent' }), tool('sessions_yield'));
+    const main = script(
+      tool('sessions_spawn', { task: 'Go: @work', ...acp, streamTo: 'parent' }),
+      tool('sessions_yield'),
+    );
     const key = await app.hosted();
     await app.turn(key, main.tag);
     const [{ results }] = await app.inbox(key);
-    expect(results).toMatchObject([{ status: 'completed', result: 'Harness done.', usage: { output: 20, costUsd: null } }]);
+    expect(results).toMatchObject([
+      { status: 'completed', result: 'Harness done.', usage: { output: 20, costUsd: null } },
+    ]);
     expect((await app.send('GET', `/v1/runs/${results[0].runId}/log`)).raw).toMatch(/Let me think.*Read.*contents/s);
     expect(main.calls.at(-1)!.all).toMatch(/Progress of subagent.*I will read it.*Harness done/s);
   });
@@ -83,7 +89,10 @@ describe('an ACP harness', () => {
       app.finish('@whoami', { ...acp, model: 'large', resumeSessionId: sessionId }),
       app.turn(first.sessionKey, '@whoami'),
     ]);
-    expect([resumed, followUp].map(({ result }) => JSON.parse(result))).toMatchObject([{ sessionId, model: 'large' }, { sessionId }]);
+    expect([resumed, followUp].map(({ result }) => JSON.parse(result))).toMatchObject([
+      { sessionId, model: 'large' },
+      { sessionId },
+    ]);
   });
 
   test('asks for permission through the approval policy', async () => {
@@ -92,7 +101,10 @@ describe('an ACP harness', () => {
     const approval: Json = await until('the approval', async () => (await app.get('/v1/approvals')).approvals[0]);
     expect(approval).toMatchObject({ runId: asking.runId, command: 'rm -r build' });
     await app.ok(app.post(`/v1/approvals/${approval.id}`, { approve: true }));
-    expect([denied.result, (await app.ended(asking.runId)).result]).toEqual(['permission: reject', 'permission: allow']);
+    expect([denied.result, (await app.ended(asking.runId)).result]).toEqual([
+      'permission: reject',
+      'permission: allow',
+    ]);
   });
 
   test('is cancelled by a stop, and keeps its last text', async () => {

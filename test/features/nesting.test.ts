@@ -4,7 +4,10 @@ import type { Json } from '#test/rest';
 import { after, expectProblem, lastResult, script, stage, together } from './stage.js';
 
 // A lane of one: whatever waits and still holds its slot hangs these tests.
-const app = stage({ subagents: { maxConcurrent: 1, maxSpawnDepth: 3 }, config: { delegation: { max_concurrent_children: 60 } } });
+const app = stage({
+  subagents: { maxConcurrent: 1, maxSpawnDepth: 3 },
+  config: { delegation: { max_concurrent_children: 60 } },
+});
 
 const spawn = (task: string) => tool('sessions_spawn', { task });
 const DELEGATION = /^(sessions_|subagents|delegate_task|agents_list|message)/;
@@ -24,14 +27,18 @@ test('a tree three deep ends on a lane of one, and each result goes up one level
   const top = script(spawn(middle.tag), 'Not yet.', 'Top result.');
   const { key } = await app.start(top.tag);
   const [{ results }] = await app.inbox(key, 1);
-  expect(results).toMatchObject([{ result: 'Top result.', role: 'orchestrator', usage: { total: 330 }, treeUsage: { total: 660 } }]);
+  expect(results).toMatchObject([
+    { result: 'Top result.', role: 'orchestrator', usage: { total: 330 }, treeUsage: { total: 660 } },
+  ]);
   expect(await app.inbox(key)).toHaveLength(1);
   expect(middle.calls[1]!.lastUser).toContain('Leaf result.');
   expect(top.calls[2]!.all).toContain('Middle result.');
   expect(top.calls[2]!.all).not.toContain('Leaf result.');
 
   const offered = ({ calls }: typeof top) => calls[0]!.toolNames.filter((name) => DELEGATION.test(name)).sort();
-  expect(offered(top).join(' ')).toBe('delegate_task sessions_history sessions_list sessions_spawn sessions_yield subagents');
+  expect(offered(top).join(' ')).toBe(
+    'delegate_task sessions_history sessions_list sessions_spawn sessions_yield subagents',
+  );
   expect(offered(leaf)).toEqual([]);
   const { childSessionKey } = JSON.parse(middle.calls[1]!.toolResults[0]!);
   expect(childSessionKey).toMatch(/^agent:main(:subagent:[\da-f-]{36}){3}$/);

@@ -15,7 +15,11 @@ const app = stage({
     channels: { hook: sink.channel },
     approvals: { require: ['echo published*'] },
     agents: {
-      list: [{ id: 'main' }, { id: 'asking', approvals: { mode: 'ask' } }, { id: 'trusted', approvals: { mode: 'approve' } }],
+      list: [
+        { id: 'main' },
+        { id: 'asking', approvals: { mode: 'ask' } },
+        { id: 'trusted', approvals: { mode: 'approve' } },
+      ],
     },
   },
 });
@@ -56,7 +60,7 @@ describe("the caller's tools", () => {
     expect([child.calls[1]!.toolResults[0], await open(key)]).toEqual([expect.stringContaining('integer'), []]);
   });
 
-  test("serve a hosted turn too, and are withdrawn when it stops", async () => {
+  test('serve a hosted turn too, and are withdrawn when it stops', async () => {
     const key = await app.hosted({ tools: [callerTool] });
     await app.say(key, script(find(1)).tag);
     const [call] = (await app.get(`/v1/sessions/${key}/tool-calls?wait=60`)).toolCalls;
@@ -77,7 +81,9 @@ describe("the caller's tools", () => {
 describe('a dangerous command', () => {
   const decide = ({ id }: Json, body: object) => app.post(`/v1/approvals/${id}`, body);
   const asked = async (runId: string) =>
-    until('an approval', async () => (await app.get('/v1/approvals')).approvals.find((each: Json) => each.runId === runId));
+    until('an approval', async () =>
+      (await app.get('/v1/approvals')).approvals.find((each: Json) => each.runId === runId),
+    );
 
   test.each([
     ['main', 'denied', true],

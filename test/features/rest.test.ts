@@ -84,7 +84,9 @@ describe('errors', () => {
 
   test('of racing spawns, those past the child limit get 429 with Retry-After', async () => {
     const key = await app.external();
-    const answers = await Promise.all(Array.from({ length: 6 }, () => app.trySpawn(key, { task: script(forever).tag })));
+    const answers = await Promise.all(
+      Array.from({ length: 6 }, () => app.trySpawn(key, { task: script(forever).tag })),
+    );
     const refused = answers.filter(({ status }) => status !== 202);
     expect(refused.map(({ headers }) => headers.get('retry-after'))).toEqual(['1', '1', '1']);
     await expectProblem(refused[0]!, 429, 'child_limit', 'maxChildrenPerAgent');

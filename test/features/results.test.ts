@@ -24,7 +24,9 @@ describe('a budget', () => {
   });
 
   test('covers descendants', async () => {
-    const top = await app.finish(script(tool('delegate_task', { goal: endless().tag })).tag, { budget: { tokens: 400 } });
+    const top = await app.finish(script(tool('delegate_task', { goal: endless().tag })).tag, {
+      budget: { tokens: 400 },
+    });
     expect(top).toMatchObject({ exitReason: 'budget', usage: { total: 110 }, treeUsage: { total: 440 } });
   });
 
@@ -80,7 +82,12 @@ describe('checked output', () => {
   });
 
   test.each([{ type: 'wrong' }, { $ref: '#/missing' }, { pattern: '(' }])('refuses the schema %j', async (schema) => {
-    await expectProblem(app.trySpawn(await app.external(), { outputSchema: schema }), 400, 'invalid_schema', 'outputSchema');
+    await expectProblem(
+      app.trySpawn(await app.external(), { outputSchema: schema }),
+      400,
+      'invalid_schema',
+      'outputSchema',
+    );
   });
 });
 

@@ -5,15 +5,20 @@ import type { Json } from '#test/rest';
 import { after, expectProblem, look, occurrences, script, stage } from './stage.js';
 
 const app = stage({
-  subagents: { maxConcurrent: 50 },
+  subagents: { maxConcurrent: 50, maxSpawnDepth: 2 },
   config: (baseUrl) => ({
+    delegation: { orchestrator_enabled: false },
     models: { providers: { spare: { baseUrl, apiKey: ['spare-first', 'spare-second'] } } },
     agents: {
       list: [
         { id: 'main' },
         { id: 'tuned', subagents: { model: 'scripted/large', thinking: 'low' } },
         { id: 'backed', model: { primary: 'scripted/small', fallbacks: ['spare/backup'] } },
-        { id: 'picky', subagents: { requireAgentId: true, allowAgents: ['reader', 'gone'] }, tools: { deny: ['read'] } },
+        {
+          id: 'picky',
+          subagents: { requireAgentId: true, allowAgents: ['reader', 'gone'] },
+          tools: { deny: ['read'] },
+        },
         { id: 'reader', tools: { allow: ['GROUP:FS'], deny: ['Wr*'] } },
         { id: 'chatty', tools: { profile: 'messaging', alsoAllow: ['read'] } },
       ],
@@ -41,13 +46,37 @@ describe('a spawn', () => {
     ]);
     const [{ text, results }] = await app.inbox(key, 1);
     const [run] = results;
-    expect(run).toMatchObject({ status: 'completed', result: 'Found it.', partialResult: null, depth: 1, role: 'leaf' });
-    expect(run.usage).toEqual({ input: 10_000, output: 2300, total: 12_300, cacheRead: 400, cacheWrite: 0, costUsd: 14.6 });
-    for (const part of ['subagent', 'Search', 'completed; ready for parent review', '```text\nFound it.\n```', 'NO_REPLY']) {
+    expect(run).toMatchObject({
+      status: 'completed',
+      result: 'Found it.',
+      partialResult: null,
+      depth: 1,
+      role: 'leaf',
+    });
+    expect(run.usage).toEqual({
+      input: 10_000,
+      output: 2300,
+      total: 12_300,
+      cacheRead: 400,
+      cacheWrite: 0,
+      costUsd: 14.6,
+    });
+    for (const part of [
+      'subagent',
+      'Search',
+      'completed; ready for parent review',
+      '```text\nFound it.\n```',
+      'NO_REPLY',
+    ]) {
       expect(text).toContain(part);
     }
     expect(text).not.toContain('Private.');
-    expect(text.split('\n').at(-1).replace(/runtime \S+/, 'runtime T')).toBe(
+    expect(
+      text
+        .split('\n')
+        .at(-1)
+        .replace(/runtime \S+/, 'runtime T'),
+    ).toBe(
       `Stats: runtime T • tokens 12.3k (in 10.0k / out 2.3k) • est $14.6000 • sessionKey ${run.sessionKey}` +
         ` • sessionId ${run.sessionId} • transcript ${run.transcriptUrl}`,
     );
@@ -116,7 +145,15 @@ describe('tool policy', () => {
   test('does not run a tool that was not offered', async () => {
     const child = script(tool('write', { path: 'never.txt', content: 'x' }), tool('read', { path: 'never.txt' }));
     expect((await app.finish(child.tag, { tools: ['read'] })).filesTouched).toEqual([]);
-    expect(child.calls[2]!.toolResults).toEqual([expect.stringContaining('no tool'), expect.stringContaining('never.txt')]);
+    expect(child.calls[2]!.toolResults).toEqual([
+      expect.stringContaining('no tool'),
+      expect.stringContaining('never.txt'),
+    ]);
+  });
+
+  test('makes a leaf of a would-be orchestrator when orchestrators are off, and says so', async () => {
+    const answer = await app.ok(app.delegate(await app.external(), { goal: 'a', role: 'orchestrator' }, '?wait=60'));
+    expect(answer).toMatchObject({ warnings: [expect.stringContaining('leaf')], results: [{ role: 'leaf' }] });
   });
 
   test('lists only the agents that are allowed and configured', async () => {
@@ -178,7 +215,14 @@ describe('an ending', () => {
     const cut = script({ ...tool('write', { path: 'cut.txt', content: 'x' }), cut: true }, 'Whole.');
     const empty = script('', '', '', '');
     const limited = script({ status: 429 }, 'Rotated.');
-    const down = script(...Array.from({ length: 20 }, () => ({ model }: Json) => (model === 'backup' ? 'Backup.' : busy)));
+    const down = script(
+      ...Array.from(
+        { length: 20 },
+        () =>
+          ({ model }: Json) =>
+            model === 'backup' ? 'Backup.' : busy,
+      ),
+    );
     const runs = await Promise.all([
       app.finish(cut.tag),
       app.finish(empty.tag),
@@ -205,7 +249,11 @@ describe('a batch', () => {
     expect(await app.inbox(key)).toEqual([]);
     held.open();
     const { results } = await app.get(`${batch}?wait=60`);
-    expect(results.map(({ taskIndex, result }: Json) => `${taskIndex} ${result}`)).toEqual(['0 slow', '1 null', '2 null']);
+    expect(results.map(({ taskIndex, result }: Json) => `${taskIndex} ${result}`)).toEqual([
+      '0 slow',
+      '1 null',
+      '2 null',
+    ]);
     expect(await app.inbox(key)).toMatchObject([{ delegationId: body.delegationId, results }]);
     expect(first.calls[0]!.lastUser).toContain('Shared facts.');
   });
@@ -222,14 +270,20 @@ describe('a batch', () => {
     const key = await app.external();
     const tasks = Array(4).fill({ goal: 'a' });
     await expectProblem(app.delegate(key, { tasks }), 400, 'batch_too_large', 'max_concurrent_children');
-    await expectProblem(app.delegate(key, { tasks: [{ goal: 'a' }, { goal: 'b', tools: ['x'] }] }), 400, 'unknown_tool');
+    await expectProblem(
+      app.delegate(key, { tasks: [{ goal: 'a' }, { goal: 'b', tools: ['x'] }] }),
+      400,
+      'unknown_tool',
+    );
     await expectProblem(app.delegate(key, { goal: 'a', tasks: [{ goal: 'b' }] }), 400, 'invalid_request', 'either');
     expect(await app.children(key)).toEqual([]);
   });
 
   test('can be stopped, and keeps what had ended', async () => {
     const key = await app.external();
-    const { delegationId, runIds } = await app.ok(app.delegate(key, { tasks: [{ goal: 'a' }, { goal: script(forever).tag }] }));
+    const { delegationId, runIds } = await app.ok(
+      app.delegate(key, { tasks: [{ goal: 'a' }, { goal: script(forever).tag }] }),
+    );
     await app.ended(runIds[0]);
     await app.ok(app.post(`/v1/delegations/${delegationId}/stop`));
     expect(await app.inbox(key)).toMatchObject([{ results: [{ result: 'done' }, { status: 'interrupted' }] }]);

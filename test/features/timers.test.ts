@@ -111,7 +111,11 @@ describe.concurrent('quiet', () => {
     const { runId, sessionKey, requesterKey, transcriptUrl } = await app.finish('a');
     await until('the archiving', async () => (await app.run(runId)).archivedAt);
     const listed = async (query = '') => (await app.get(`/v1/runs?requesterKey=${requesterKey}${query}`)).runs.length;
-    expect([await app.children(requesterKey), await listed(), await listed('&includeArchived=true')]).toEqual([[], 0, 1]);
+    expect([await app.children(requesterKey), await listed(), await listed('&includeArchived=true')]).toEqual([
+      [],
+      0,
+      1,
+    ]);
     expect((await app.get(`/v1/sessions/${sessionKey}`)).transcriptName).toMatch(/\.jsonl\.deleted\.\d{4}-/);
     expect((await app.send('GET', transcriptUrl)).raw).toContain('"done"');
     await expectProblem(app.post(`/v1/sessions/${sessionKey}/messages`, { text: 'a' }), 409, 'session_archived');

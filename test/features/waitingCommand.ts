@@ -23,4 +23,5 @@ export async function processEnds(pid: number): Promise<void> {
   await until(`process ${pid} to end`, () => !/^[^Z]/.test(state()));
 }
 
-export const commandEnds = async (app: Offshoot, name: string): Promise<void> => processEnds(await commandStarts(app, name));
+export const commandEnds = async (app: Offshoot, name: string): Promise<void> =>
+  processEnds(await commandStarts(app, name));
