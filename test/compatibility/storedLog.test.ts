@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { expect, it, onTestFinished } from 'vitest';
+import { eventSchemas, type StoredEvent } from '#domain/events/event';
+import { Database } from '#store/database';
+import { append } from '#store/log/append';
+import { plantTree } from '#store/log/trees';
+import { ProjectionRows } from '#store/projections/upsert';
+import { startDeployment } from '#test/deployment';
+
+const fixture = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
+const events: StoredEvent[] = fixture('log.jsonl')
+  .trimEnd()
+  .split('\n')
+  .map((line) => JSON.parse(line));
+
+it('has a stored example of every event type, which its schema accepts', () => {
+  expect(new Set(events.map(({ type }) => type))).toEqual(new Set(Object.keys(eventSchemas)));
+  for (const { type, data } of events) expect(eventSchemas[type].parse(data)).toEqual(data);
+});
+
+it('verifies the released log, and answers from it as its release did', async () => {
+  const app = await startDeployment();
+  const db = new Database(app.databaseUrl);
+  onTestFinished(() => db.close().then(app.close));
+  for (const { treeId, tenant, sessionKey } of events.filter(({ seq }) => seq === 1)) {
+    await plantTree(db, { treeId, tenant, rootKey: sessionKey });
+    await append(db, [events.filter((event) => event.treeId === treeId)], new ProjectionRows());
+  }
+
+  expect(await app.cli('audit', 'verify')).toMatchObject({ code: 0 });
+  expect(await app.cli('projections', 'rebuild')).toMatchObject({ code: 0 });
+  for (const [path, answer] of Object.entries<object>(JSON.parse(fixture('answers.json')))) {
+    expect(await app.get(path), path).toMatchObject(answer);
+  }
+});
