@@ -38,7 +38,7 @@ export class Script {
     const dice = this.dice.for(who);
     const read = { name: 'read', args: { path: EFFECTS_FILE, limit: 1 } };
     const plan = Array.from({ length: dice.int(1, 2) }, (_, step) =>
-      dice.pick([[read], [this.effect(`${who}.${step}`)], [read, this.effect(`${who}.${step}`)]]),
+      dice.pick([[read], [read], [read], [this.effect(`${who}.${step}`)], [read, this.effect(`${who}.${step}`)]]),
     );
     return this.task(who, plan);
   }
