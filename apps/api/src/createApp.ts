@@ -15,6 +15,7 @@ import { SessionsController } from './controllers/sessionsController.js';
 import { SubagentsController } from './controllers/subagentsController.js';
 import { mountDashboard } from './dashboard/mountDashboard.js';
 import { mountDocs } from './docs/mountDocs.js';
+import { HangUp } from './http/hangUp.js';
 import { Keys } from './http/keys.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
 import { guardEndpoints } from './http/route.js';
@@ -54,7 +55,7 @@ export async function createApp(engine: Engine, { servesApi, imports }: AppOptio
     module: PodModule,
     imports,
     controllers: [ProbesController, ...(servesApi ? API_CONTROLLERS : [])],
-    providers: [{ provide: Engine, useValue: engine }],
+    providers: [{ provide: Engine, useValue: engine }, HangUp],
   };
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, {
     logger: false,

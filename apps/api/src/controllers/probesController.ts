@@ -1,6 +1,5 @@
 import { Controller, Get, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Refusal } from '#domain/refusal';
 import { Engine } from '#engine/engine';
 
 @Controller()
@@ -15,7 +14,6 @@ export class ProbesController {
   /** Redis is not asked: without it spawns are still accepted, and nothing is lost. */
   @Get('/readyz')
   async readiness(): Promise<object> {
-    if (this.engine.watcher.closed) throw new Refusal('unavailable', 'this pod is shutting down');
     await this.engine.db.query('SELECT');
     return { status: 'ready' };
   }

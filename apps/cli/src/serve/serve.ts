@@ -71,7 +71,6 @@ export async function serve(role: Role): Promise<void> {
       await stopping;
       logger.info('stopping');
     } finally {
-      engine.watcher.close();
       await app.close();
       await engine.close();
     }
