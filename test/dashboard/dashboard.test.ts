@@ -129,7 +129,7 @@ describe.runIf(needs('chromium'))('the dashboard', () => {
     await page.keyboard.press('Control+Enter');
     await held.reached(2);
     await shows(row(page, '@lead'), 'waiting');
-    await shows(row(page, '@one'), /running.*quiet \d+s/);
+    await shows(row(page, '@one'), /running.*thinking/);
     expect(await row(page, '@one').getAttribute('aria-level')).toBe('2');
     held.open();
     await shows(row(page, '@lead'), 'completed');
@@ -246,7 +246,7 @@ describe.runIf(needs('chromium'))('the dashboard', () => {
     await page.getByRole('link', { name: 'Open the run' }).click();
     await shows(panel(page).getByRole('region', { name: 'Approval' }), command);
     await press(page, 'Approve');
-    await shows(row(page, '@asker'), /running.*exec/);
+    await shows(row(page, '@asker'), /running.*exec.*quiet \d+/);
 
     await press(page, 'Stop all');
     await press(page.getByRole('dialog'), 'Stop all');

@@ -99,3 +99,13 @@ test.each([
 ])('the gist of the arguments %s', (given, gist) => {
   expect(gistOf(given)).toBe(gist);
 });
+
+test.each([
+  ['announce.delivered', 1],
+  ['delivery.failed', 1],
+  ['step.started', 0],
+])('after %s the inbox is as of event %i', (type, inboxSeq) => {
+  const chronicle = new Chronicle('main');
+  chronicle.add({ seq: 1, type, sessionKey: 'main', runId: null } as StoredEvent);
+  expect(chronicle.inboxSeq).toBe(inboxSeq);
+});

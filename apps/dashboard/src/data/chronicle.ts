@@ -34,6 +34,8 @@ export class Chronicle {
   readonly chat: ChatLine[] = [];
   /** Where the session's announcements were recorded. */
   readonly announced: number[] = [];
+  /** The last event that may have changed an announcement. */
+  inboxSeq = 0;
 
   constructor(private readonly sessionKey: string) {}
 
@@ -42,6 +44,7 @@ export class Chronicle {
     if (event.seq !== this.seq + 1) return;
     const seq = (this.seq = event.seq);
     this.addPhase(event);
+    if (/^(announce|delivery)\./.test(event.type)) this.inboxSeq = seq;
     if (event.sessionKey !== this.sessionKey) return;
     if (event.type === 'message.received') this.chat.push({ seq, from: 'person', text: event.data.text });
     if (event.type === 'reply.recorded') this.chat.push({ seq, from: 'agent', text: event.data.text });

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import type { Announcement } from '#contracts/feeds';
 import { useAccount } from '../data/account.js';
 import type { LiveTree } from '../data/liveTree.js';
@@ -18,10 +18,17 @@ const RESULTS_SHOWN = 5;
 export function Inbox({ tree, onSelect }: { tree: LiveTree; onSelect: (runId: string) => void }): ReactNode {
   const { api } = useAccount();
   const [shown, setShown] = useState(PAGE);
+  const last = useRef<{ version: string; inbox: Announcement[] }>(null);
   // The feed runs oldest first, and the chronicle knows where its newest items start.
   async function load(signal: AbortSignal): Promise<Announcement[]> {
     await tree.readPast(signal);
-    return (await readInbox(api, tree.key, tree.chronicle.announced.at(-shown - 1) ?? 0, signal)).reverse();
+    const { announced, inboxSeq } = tree.chronicle;
+    // One announcement may hold a thousand results, so it is read again only after a change.
+    const version = `${shown} ${inboxSeq}`;
+    if (last.current?.version === version) return last.current.inbox;
+    const inbox = (await readInbox(api, tree.key, announced.at(-shown - 1) ?? 0, signal)).reverse();
+    last.current = { version, inbox };
+    return inbox;
   }
   const { data: inbox, error } = useQuery(load, [shown], { poll: true });
   if (!inbox) return <Pending error={error} />;
@@ -77,7 +84,9 @@ function Item({ item, sessionKey: key, onSelect }: ItemProps): ReactNode {
             {titleOf(run)}
           </button>
           <span className="column">
-            <span className="clip muted">{(run.result ?? run.error?.message ?? run.status).slice(0, 300)}</span>
+            <span className={run.error ? 'clip bad' : 'clip muted'}>
+              {(run.result ?? run.error?.message ?? run.status).slice(0, 300)}
+            </span>
           </span>
         </div>
       ))}

@@ -21,7 +21,9 @@ export function ChainCheck({ sessionKey, head }: { sessionKey: string; head: num
   function verdict(): [tone: string, text: string, detail?: string] {
     if (data?.broken) return ['bad', `Chain broken at event ${formatCount(data.broken.seq)}`, data.broken.reason];
     if (error) return ['warn', 'Chain not checked', explain(error)];
-    return data ? ['good', `Chain verified: ${plural(data.events, 'event')}`] : ['muted', 'Checking the chain…'];
+    if (!data) return ['muted', 'Checking the chain…'];
+    if (data.events < head) return ['muted', `Chain verified up to event ${formatCount(data.events)}`];
+    return ['good', `Chain verified: ${plural(data.events, 'event')}`];
   }
   const [tone, text, detail = 'Check every hash again'] = verdict();
   return (
