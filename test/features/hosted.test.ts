@@ -82,8 +82,14 @@ describe('a hosted session', () => {
     expect((await app.inbox(key)).map(({ delivery }) => delivery)).toEqual(['delivered', 'delivered']);
     const said = texts(await app.replies(key));
     expect(said).toHaveLength(3);
-    expect(said[1]).toContain('The finding.');
-    expect(said[1]).not.toMatch(/NO_REPLY|Subagent|subagent|sub-agent|Stats:|Status:/);
+    expect(said[1]).toBe('Result:\n```text\nThe finding.\n```');
+  });
+
+  test('shows no silent token that closes a reply', async () => {
+    const main = script('**NO_REPLY**', 'Noted. NO_REPLY', 'Mail to no_reply@example.com bounces.');
+    const key = await app.hosted();
+    for (const text of [main.tag, 'More', 'More']) await app.turn(key, text);
+    expect(texts(await app.replies(key))).toEqual(['Noted.', 'Mail to no_reply@example.com bounces.']);
   });
 
   test('says so when its model fails, and answers the next message', async () => {
