@@ -1,8 +1,9 @@
 import { appendFile, mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Event, EventType } from '#domain/events/event';
 import type { Run } from '#domain/state/run';
-import { quote } from '#domain/text/quote';
+import { taskLine } from '#domain/text/logLines';
 import { every, type Ticker } from '#engine/cluster/every';
 import { Engine } from '#engine/engine';
 import { reread } from '#engine/locate';
@@ -12,6 +13,7 @@ import { readEvents } from '#store/queries/events';
 const FLUSH_MS = 250;
 const PRUNE_MS = 3_600_000;
 const KEPT_MS = 7 * 24 * 3_600_000;
+const MAX_RESTING = 1000;
 
 export interface Mirror {
   add(events: readonly Event[]): void;
@@ -25,7 +27,7 @@ interface Tail {
   events: Event[];
   /** Of the last event mirrored. */
   seq: number;
-  /** The run left by another's write, whose events this pod has not seen. */
+  /** The run left or ended by another's write, whose events this pod has not seen. */
   cutOff: boolean;
 }
 
@@ -35,6 +37,8 @@ const LEAVING = new Set<EventType>(['run.completed', 'run.waiting', 'run.paused'
 export class LiveLogs {
   private readonly folder: string;
   private readonly unwritten = new Set<Tail>();
+  /** Runs that left to wait. One may be stopped or time out there, and never come to a worker again. */
+  private readonly resting = new LRUCache<string, Tail>({ max: MAX_RESTING });
   private readonly tickers: Ticker[];
   private flushing = Promise.resolve();
 
@@ -42,21 +46,25 @@ export class LiveLogs {
     this.folder = join(engine.config.dataDir, 'live');
     const onError = (err: unknown): void => engine.logger.warn({ err }, 'a live log could not be written');
     this.tickers = [every(FLUSH_MS, () => this.flush(), onError), every(PRUNE_MS, () => this.prune(), onError)];
+    engine.signals.subscribe((signal) => {
+      if (signal.is === 'commit') for (const [runId] of signal.voided) this.cutOff(this.resting.get(runId));
+    });
   }
 
   open(treeId: string, run: Run): Mirror | null {
     if (run.spec.depth === 0) return null;
     const tail: Tail = { treeId, run, events: [], seq: 0, cutOff: false };
-    let hasLeft = false;
+    this.resting.delete(run.id);
+    let leftBy: EventType | undefined;
     return {
       add: (events) => {
-        hasLeft ||= events.some(({ type }) => LEAVING.has(type));
+        leftBy ??= events.find(({ type }) => LEAVING.has(type))?.type;
         tail.events.push(...events);
         this.unwritten.add(tail);
       },
       close: () => {
-        tail.cutOff = !hasLeft;
-        if (tail.cutOff) this.unwritten.add(tail);
+        if (!leftBy) this.cutOff(tail);
+        else if (leftBy !== 'run.completed') this.resting.set(run.id, tail);
       },
     };
   }
@@ -64,6 +72,13 @@ export class LiveLogs {
   async close(): Promise<void> {
     for (const ticker of this.tickers) ticker.stop();
     await this.flush().catch(() => undefined);
+  }
+
+  private cutOff(tail: Tail | undefined): void {
+    if (!tail) return;
+    this.resting.delete(tail.run.id);
+    tail.cutOff = true;
+    this.unwritten.add(tail);
   }
 
   private flush(): Promise<void> {
@@ -83,10 +98,13 @@ export class LiveLogs {
     const isFirst = tail.seq === 0;
     const events = tail.events.splice(0);
     tail.seq = events.at(-1)?.seq ?? tail.seq;
-    if (cutOff)
-      events.push(...(await readEvents(this.engine.db, { treeId, sessionKey, runId, after: tail.seq, limit: 20 })));
+    if (cutOff) {
+      const rest = await readEvents(this.engine.db, { treeId, sessionKey, runId, after: tail.seq, limit: 200 });
+      // Whoever claimed it next mirrors it from there.
+      if (!rest.some(({ type }) => type === 'run.started')) events.push(...rest);
+    }
     if (isFirst && (await mkdir(folder, { recursive: true, mode: 0o700 }))) await this.writeManifest(folder, tail);
-    const heading = isFirst && run.startedAt === null ? `${run.createdAt} task: ${quote(spec.task, 2000)}\n` : '';
+    const heading = isFirst && run.startedAt === null ? `${run.createdAt} ${taskLine(spec.task)}\n` : '';
     await appendFile(join(folder, `task-${spec.taskIndex ?? 0}.log`), heading + logText(events));
   }
 

@@ -6,10 +6,12 @@ const MAX_LINE_CHARS = 2000;
 /** On one line, with control characters escaped: a model can neither forge a line nor drive the reader's terminal. */
 const line = (text: string): string => quote(text, MAX_LINE_CHARS).slice(1, -1).replaceAll('\\"', '"');
 
+export const taskLine = (task: string): string => `task: ${line(task)}`;
+
 type Describers = { [Type in Event['type']]?: (data: Event<Type>['data']) => (string | false)[] };
 
 const describers: Describers = {
-  'run.spawned': ({ task, origin }) => [origin !== 'turn' && `task: ${line(task)}`],
+  'run.spawned': ({ task, origin }) => [origin !== 'turn' && taskLine(task)],
   'run.started': ({ workerId, epoch }) => [`${epoch === 1 ? 'started' : 'resumed'} on ${workerId}`],
   'step.started': ({ inputs }) => inputs.map(({ kind, text }) => kind !== 'task' && `${kind}: ${line(text)}`),
   'step.retried': ({ model, message }) => [`retrying ${line(model)}: ${line(message)}`],
