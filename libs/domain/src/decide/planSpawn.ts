@@ -4,6 +4,7 @@ import { budgetsOver, tighterBudget } from '../policy/budgets.js';
 import { offeredTools, withCallerTools } from '../policy/offeredTools.js';
 import type { CatalogTool } from '../policy/toolNames.js';
 import { Refusal } from '../refusal.js';
+import type { Run } from '../state/run.js';
 import type { Session } from '../state/session.js';
 import type { Decision } from './decision.js';
 import { mustHold } from './fanOut.js';
@@ -59,7 +60,7 @@ export function planSpawn(d: Decision, requester: Session, order: SpawnOrder, fa
     taskIndex: null,
     tools: order.tools ? narrow(allowed, order.tools, catalog, warnings) : allowed,
     ...place,
-    cwd: order.cwd ?? null,
+    cwd: order.cwd ?? (order.origin === 'delegate' ? folderOf(d.tree.activeRun(requester)) : null),
     wantsWorktree: worktreeIsolation && place.backend !== 'ssh' && order.origin !== 'review',
     maxIterations: order.maxIterations ?? settings.subagents.maxIterations,
     timeoutSeconds: settings.subagents.runTimeoutSeconds,
@@ -71,6 +72,11 @@ export function planSpawn(d: Decision, requester: Session, order: SpawnOrder, fa
     held: mustHold(requester),
     warnings,
   };
+}
+
+/** A delegated task cannot name a folder, so it works where its requester does. */
+function folderOf(run: Run | null): string | null {
+  return run?.worktree && run.worktree !== 'wanted' ? run.worktree.folder : (run?.spec.cwd ?? null);
 }
 
 function assertSandboxRules(
