@@ -93,7 +93,7 @@ test('/review shows a reviewer the last ten messages, and its whole report comes
   const reviewer = script(report);
   expect(await command(key, `/review security ${reviewer.tag}`)).toContain('scripted/large');
   expect((await main.call(7)).lastUser).toContain(report);
-  const [{ all, toolNames, model }] = reviewer.calls as [Script['calls'][0]];
+  const { all, toolNames, model } = await reviewer.call(0);
   for (const part of ['security', 'ask-1', 'ask-5', 'deploying', 'project-rules']) expect(all).toContain(part);
   expect(all).not.toMatch(/oldest-reply|tool-output|skill-body/);
   expect([model, toolNames.includes('exec')]).toEqual(['large', true]);

@@ -52,7 +52,7 @@ describe.concurrent('quiet', () => {
   const app = stage({
     subagents: {
       maxConcurrent: 20,
-      stall: { idleSeconds: 1, toolSeconds: 2, graceSeconds: 4 },
+      stall: { idleSeconds: 2.5, toolSeconds: 3, graceSeconds: 4 },
       archiveAfterMinutes: 0.02,
       toolCallTimeoutSeconds: 1,
       approvalTimeoutSeconds: 1,
@@ -69,7 +69,7 @@ describe.concurrent('quiet', () => {
     letGo(app, 'slow');
     expect(await app.ended(runId)).toMatchObject({
       status: 'interrupted',
-      stall: { phase: 'in_tool', thresholdSeconds: 2, graceSeconds: 4 },
+      stall: { phase: 'in_tool', thresholdSeconds: 3, graceSeconds: 4 },
     });
   });
 
@@ -81,7 +81,7 @@ describe.concurrent('quiet', () => {
 
   test('outside a tool has the phase idle', async () => {
     const run = await app.finish('@wait', { runtime: 'acp', agentId: 'scripted' });
-    expect(run).toMatchObject({ status: 'interrupted', stall: { phase: 'idle', thresholdSeconds: 1 } });
+    expect(run).toMatchObject({ status: 'interrupted', stall: { phase: 'idle', thresholdSeconds: 2.5 } });
   });
 
   test('from a provider is no stall', async () => {
