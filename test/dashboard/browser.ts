@@ -11,7 +11,9 @@ export const launchBrowser = (): Promise<Browser> =>
 
 /** A page that lasts for one test, which fails if the page throws or breaks its content security policy. */
 export async function openPage(browser: Browser, url: string): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, colorScheme: 'light' });
+  // Without a GPU, one pulsing dot keeps a core busy.
+  const looks = { viewport: { width: 1440, height: 900 }, colorScheme: 'light', reducedMotion: 'reduce' } as const;
+  const page = await browser.newPage(looks);
   const faults: string[] = [];
   page.setDefaultTimeout(60_000);
   page.on('pageerror', (error) => faults.push(String(error)));
