@@ -45,7 +45,8 @@ describe("the caller's tools", () => {
     await expectProblem(answer(second, {}), 400, 'invalid_request', 'either');
     await app.ok(answer(second, { error: 'No such order' }));
     await expectProblem(answer(second, { output: 'Again' }), 409, 'already_resolved');
-    expect([await open(key), (await app.run(first.runId)).status]).toEqual([[first], 'waiting']);
+    await app.reaches(first.runId, 'waiting');
+    expect([await open(key), leaf.calls.length]).toEqual([[first], 1]);
     await app.ok(answer(first, { output: { total: 12 } }));
     await app.ended(top.runId);
     expect(leaf.calls[1]!.toolResults).toEqual(['{"total":12}', expect.stringContaining('No such order')]);
