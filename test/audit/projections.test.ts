@@ -75,7 +75,7 @@ it.each([1, 7])('gives the same rows when it forgets all that it holds after eve
   const before = await stored();
   const forgetful: TreeWork = (_, tree, onEvents) =>
     db.transaction(async (transaction) => {
-      const replay = new Replay(transaction, tree, { page, entities: 0 });
+      const replay = new Replay(db, transaction, tree, { page, entities: 0 });
       await replay.advance(tree.seq, onEvents);
       await replace(transaction, tree.treeId, replay.rows, ENTITY_KINDS);
       return compare(replay.rows);

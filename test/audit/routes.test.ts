@@ -24,6 +24,7 @@ const scripts: Record<string, Answer> = {
         ? { ...read, text: `note ${nth} ${'long '.repeat(400)}` }
         : { text: 'fits' },
   fallen: ({ model }) => (model === 'small' ? { status: 401 } : { text: 'from the second' }),
+  lost: ({ nth }) => (nth ? { text: 'resumed' } : forever()),
   stuck: ({ nth }) => (nth ? { text: 'later' } : forever()),
 };
 
@@ -102,6 +103,15 @@ describe('the request of a step is what the model server received', () => {
     await app.ended(runId);
     await app.ended((await app.say(key, 'again')).runId);
     await expectSent(runId, app.callsBy('stuck').slice(0, 1));
+  });
+
+  it('for a step that was started again after its worker was lost', async () => {
+    const { runId } = await app.spawn(await app.session({ name: 'lost' }), '@lost');
+    await until('the call', () => app.callsBy('lost').length);
+    await app.sql(`UPDATE runs SET worker_id = 'a pod that is gone' WHERE id = $1`, [runId]);
+    await app.ended(runId);
+    expect(app.callsBy('lost')[1]?.lastUser).toContain('interrupted');
+    await expectSent(runId, app.callsBy('lost').slice(1));
   });
 
   it('for the fallback model that answered', async () => {

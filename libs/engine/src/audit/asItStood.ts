@@ -26,7 +26,7 @@ async function replayRuns(
   if (runIds.length === 0) return [];
   const runs = await replays.pass(() =>
     db.transaction(async (transaction) => {
-      const replay = new Replay(transaction, head);
+      const replay = new Replay(db, transaction, head);
       await replay.advance(Math.min(atSeq, head.seq), whileWanted(signal));
       return replay.read('run', runIds);
     }),

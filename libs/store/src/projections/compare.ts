@@ -1,7 +1,7 @@
 import type { EntityKind } from '#domain/state/entities';
 import type { Queryable } from '../database.js';
 import type { ReplayedRows } from './replayedRows.js';
-import { ENTITY_KINDS, tables } from './tables.js';
+import { ENTITY_KINDS, tables, type Table } from './tables.js';
 
 export interface Difference {
   kind: EntityKind;
@@ -12,13 +12,14 @@ export interface Difference {
 }
 
 function columnsOf(kind: EntityKind): [name: string, type: string][] {
-  const own = Object.entries(tables[kind].columns).map(([name, [type]]): [string, string] => [name, type]);
+  const { columns }: Table<never> = tables[kind];
+  const own = Object.entries(columns).map(([name, [type]]): [string, string] => [name, type]);
   return [['id', 'text COLLATE "C"'], ['seq', 'int'], ['spec', 'json'], ['state', 'json'], ...own];
 }
 
 function replayedOf(kind: EntityKind): string {
   const record = columnsOf(kind).map((column) => column.join(' '));
-  return `SELECT r.* FROM replayed, json_to_record(fields) AS r(${record.join(', ')}) WHERE replayed.kind = '${kind}'`;
+  return `SELECT r.* FROM replayed, json_to_record(fields::json) AS r(${record.join(', ')}) WHERE replayed.kind = '${kind}'`;
 }
 
 // JSON is nearly always the same text. It is parsed only to forgive another order of keys.

@@ -9,10 +9,10 @@ export type TreeWork = (db: Database, tree: ListedTree, onEvents: OnEvents) => P
 
 export type TreeOutcome = { differences: Difference[] } | { skipped: string } | { failed: string };
 
-/** Takes no lock: the events and the projections are read from one snapshot. */
+/** Takes no lock: the head and the projections are read from one snapshot. */
 export const checkTree: TreeWork = (db, tree, onEvents) =>
   db.transaction(async (transaction) => {
-    const replay = new Replay(transaction, tree);
+    const replay = new Replay(db, transaction, tree);
     await replay.advance((await readHead(transaction, tree.treeId)).seq, onEvents);
     return compare(replay.rows);
   }, 'BEGIN ISOLATION LEVEL REPEATABLE READ');
@@ -20,7 +20,7 @@ export const checkTree: TreeWork = (db, tree, onEvents) =>
 /** Returns what it put right. The tree is locked only for the events that came meanwhile, and for the write. */
 export const rebuildTree: TreeWork = (db, tree, onEvents) =>
   db.transaction(async (transaction) => {
-    const replay = new Replay(transaction, tree);
+    const replay = new Replay(db, transaction, tree);
     await replay.advance(tree.seq, onEvents);
     await replay.advance((await readHead(transaction, tree.treeId, true)).seq, onEvents);
     const differences = await compare(replay.rows);

@@ -19,17 +19,19 @@ export class UnknownEvent extends Refusal {
 /** How many events are read at a time, and how many entities may stay in memory. */
 const LIMITS = { page: 500, entities: 4000 };
 
-/** Folds a tree's events from the first. Memory stays flat, however large the tree. `db` must be a transaction. */
+/** Folds a tree's events from the first. Memory stays flat, however large the tree. */
 export class Replay {
   readonly rows: ReplayedRows;
   private tree: Tree;
 
+  /** Events never change, so they are read ahead through `db`, while `transaction` holds the rows. */
   constructor(
     private readonly db: Queryable,
+    transaction: Queryable,
     private readonly head: Omit<TreeHead, 'seq' | 'hash'>,
     private readonly limits = LIMITS,
   ) {
-    this.rows = new ReplayedRows(db, head);
+    this.rows = new ReplayedRows(transaction, head);
     this.tree = new Tree(head.rootKey);
   }
 
@@ -46,7 +48,7 @@ export class Replay {
         if (!isKnownEvent(event)) throw new UnknownEvent(event);
         if (event.seq !== this.tree.seq + index + 1) throw missing(this.tree.seq + index + 1);
       });
-      await this.load(events.flatMap(namedBy));
+      if (this.rows.spilled) await this.load(namedBy(events));
       for (let needs = this.fold(events); needs.length > 0; needs = this.fold(events)) await this.load(needs);
       this.rows.keep(takeChanged(this.tree));
       onEvents(events.length);
@@ -89,7 +91,18 @@ export class Replay {
 
 const missing = (seq: number): Error => new Error(`seq ${seq} is missing from the log: run "offshoot audit verify"`);
 
-function namedBy({ sessionKey, runId }: StoredEvent): EntityKey[] {
-  const session = { kind: 'session', id: sessionKey } as const;
-  return runId ? [session, { kind: 'run', id: runId }] : [session];
+/** The sessions and runs that the events are about, except those that they create. */
+function namedBy(events: readonly StoredEvent[]): EntityKey[] {
+  const seen = new Set<string>();
+  const keys: EntityKey[] = [];
+  const add = (kind: EntityKind, id: string | null, isNew: boolean): void => {
+    if (id === null || seen.has(id)) return;
+    seen.add(id);
+    if (!isNew) keys.push({ kind, id });
+  };
+  for (const { type, sessionKey, runId } of events) {
+    add('session', sessionKey, type === 'session.created');
+    add('run', runId, type === 'run.spawned');
+  }
+  return keys;
 }

@@ -1,19 +1,23 @@
 import type { Entity, EntityKey, EntityKind } from '#domain/state/entities';
 import type { Queryable, Statement } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
-import { entityOf, type EntityRow } from './tables.js';
+import { ENTITY_KINDS, entityOf, type EntityRow } from './tables.js';
 import { ProjectionRows, type Changed } from './upsert.js';
 
-const rowsIn = (parameter: string): string =>
-  `SELECT key AS kind, json_array_elements(value) AS fields FROM json_each(${parameter})`;
+// The rows travel as lines of text, so that Postgres parses each only once it is compared.
+const rowsFrom = (first: number): string => `
+  SELECT * FROM unnest($${first}::text[], $${first + 1}::text[], string_to_array($${first + 2}, E'\\n'))
+    AS fresh(kind, id, fields)`;
 
 // Compressing rows that last only for this transaction would cost more than the rest of the write.
 const CREATE = `
-  CREATE TEMPORARY TABLE replayed (kind text COLLATE "C", id text COLLATE "C", fields json, PRIMARY KEY (kind, id))
+  CREATE TEMPORARY TABLE replayed (kind text COLLATE "C", id text COLLATE "C", fields text, PRIMARY KEY (kind, id))
   WITH (toast_tuple_target = 8160) ON COMMIT DROP`;
 
+const ROOM_FOR_A_SPILL = `SET LOCAL work_mem = '32MB'`;
+
 const SPILL = `
-  INSERT INTO replayed SELECT kind, fields->>'id', fields FROM (${rowsIn('$1')}) AS fresh
+  INSERT INTO replayed ${rowsFrom(1)}
   ON CONFLICT (kind, id) DO UPDATE SET fields = excluded.fields`;
 
 const FETCH = `
@@ -35,17 +39,17 @@ export class ReplayedRows {
   }
 
   async spill(): Promise<void> {
-    if (!this.spilled) await this.db.query(CREATE);
+    if (!this.spilled) for (const statement of [CREATE, ROOM_FOR_A_SPILL]) await this.db.query(statement);
     this.spilled = true;
-    await this.db.query(SPILL, [this.json()]);
+    await this.db.query(SPILL, this.values());
     this.unspilled.clear();
   }
 
   /** Only from what has been spilled. */
   async fetch(keys: readonly EntityKey[]): Promise<{ kind: EntityKind; entity: Entity }[]> {
     const columns = [keys.map(({ kind }) => kind), keys.map(({ id }) => id)];
-    const rows = await this.db.query<{ kind: EntityKind; fields: EntityRow<EntityKind> }>(FETCH, columns);
-    return rows.map(({ kind, fields }) => ({ kind, entity: entityOf(fields) }));
+    const rows = await this.db.query<{ kind: EntityKind; fields: string }>(FETCH, columns);
+    return rows.map(({ kind, fields }) => ({ kind, entity: entityOf(JSON.parse(fields) as EntityRow<EntityKind>) }));
   }
 
   /** Runs a statement, after the WITH queries `parts`. All can read `replayed(kind, fields)`, and the tree's id as `$1`. */
@@ -53,14 +57,24 @@ export class ReplayedRows {
     const { db, head } = this;
     const after = (all: readonly string[]): string => (all.length > 0 ? `WITH ${all.join(', ')} ${text}` : text);
     if (!this.spilled)
-      return db.query({ name, text: after([`replayed AS (${rowsIn('$2')})`, ...parts]) }, [head.treeId, this.json()]);
+      return db.query({ name, text: after([`replayed AS (${rowsFrom(2)})`, ...parts]) }, [
+        head.treeId,
+        ...this.values(),
+      ]);
     if (this.unspilled.size > 0) await this.spill();
     return db.query(after(parts), [head.treeId]);
   }
 
-  private json(): string {
+  private values(): [kinds: string[], ids: string[], lines: string] {
+    const changes = [...this.unspilled.values()].sort(
+      (a, b) => ENTITY_KINDS.indexOf(a.kind) - ENTITY_KINDS.indexOf(b.kind),
+    );
     const rows = new ProjectionRows();
-    rows.add(this.head, [...this.unspilled.values()]);
-    return `{${[...rows.byKind.keys()].map((kind) => `"${kind}":${rows.json(kind)}`).join(',')}}`;
+    rows.add(this.head, changes);
+    return [
+      changes.map(({ kind }) => kind),
+      changes.map(({ entity }) => entity.id),
+      [...rows.byKind.values()].flat().join('\n'),
+    ];
   }
 }

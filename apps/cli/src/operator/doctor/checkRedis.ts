@@ -22,7 +22,10 @@ async function readInfo(url: string): Promise<string> {
 }
 
 export async function* checkRedis({ redisUrl }: Config): AsyncGenerator<Finding> {
-  if (!redisUrl) return yield { is: 'ok', text: 'not used: the queues are in Postgres' };
+  if (!redisUrl) {
+    yield { is: 'ok', text: 'not used: the queues are in Postgres' };
+    return;
+  }
   const info = await readInfo(redisUrl);
   const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
   yield { is: 'ok', text: `version ${field('redis_version') ?? 'unknown'}` };
