@@ -12,7 +12,9 @@ export class EventLog implements MigrationInterface {
         session_key text NOT NULL,
         seq         integer NOT NULL DEFAULT 0,
         hash        text,
-        revision    integer NOT NULL DEFAULT 0
+        revision    integer NOT NULL DEFAULT 0,
+        -- Raised when a rebuild changes its projections, which voids what pods remember of it.
+        repairs     integer NOT NULL DEFAULT 0
       ) WITH (fillfactor = 50);
       CREATE INDEX trees_by_tenant ON trees (tenant, id);
 

@@ -24,7 +24,7 @@ it('verifies the released log, and answers from it as its release did', async ()
   onTestFinished(() => db.close().then(app.close));
   for (const { treeId, tenant, sessionKey } of events.filter(({ seq }) => seq === 1)) {
     await plantTree(db, { treeId, tenant, rootKey: sessionKey });
-    await append(db, [events.filter((event) => event.treeId === treeId)], new ProjectionRows());
+    await append(db, [{ events: events.filter((event) => event.treeId === treeId), repairs: 0 }], new ProjectionRows());
   }
 
   expect(await app.cli('audit', 'verify')).toMatchObject({ code: 0 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { forever, gate, tool } from '#test/model';
 import { until } from '#test/until';
-import { commandEnds, commandStarts, letGo, waitingCommand } from './waitingCommand.js';
+import { commandEnds, commandStarts, letGo, waitingCommand } from '#test/waitingCommand';
 import { after, expectProblem, look, occurrences, script, stage, together } from './stage.js';
 
 const app = stage({

@@ -7,7 +7,7 @@ import type { Json } from '#test/rest';
 import { scratch } from '#test/scratch';
 import { until } from '#test/until';
 import { after, expectProblem, script, scriptedHarness, stage } from './stage.js';
-import { commandEnds, commandStarts, letGo, processEnds } from './waitingCommand.js';
+import { commandEnds, commandStarts, letGo, processEnds } from '#test/waitingCommand';
 
 const shared = scratch();
 const app = stage({

@@ -4,7 +4,7 @@ import { forever, gate, tool } from '#test/model';
 import { PROVIDER_KEY } from '#test/offshoot';
 import { until } from '#test/until';
 import { after, callerTool, expectProblem, look, scriptedHarness, script, stage } from './stage.js';
-import { commandEnds, letGo, waitingCommand } from './waitingCommand.js';
+import { commandEnds, letGo, waitingCommand } from '#test/waitingCommand';
 
 describe.concurrent('a timeout', () => {
   const app = stage({ subagents: { runTimeoutSeconds: 4.5, maxSpawnDepth: 2 } });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { forever } from '#test/model';
 import { startOffshoot } from '#test/offshoot';
 import { until } from '#test/until';
-import { processEnds } from '../features/waitingCommand.js';
+import { processEnds } from '#test/waitingCommand';
 import { asked, effect, effectsOf, eventsOf, letGo, LONG_LEASE } from './stage.js';
 
 // Under this mode, anything that counted as a recovery would end the run as `unknown`.

@@ -3,7 +3,7 @@ import { forever, tool, type Answer } from '#test/model';
 import { startOffshoot, type Offshoot } from '#test/offshoot';
 import { until } from '#test/until';
 import { startWebhookSink, type WebhookSink } from '#test/webhookSink';
-import { processEnds } from '../features/waitingCommand.js';
+import { processEnds } from '#test/waitingCommand';
 import { asked, effect, effectsOf, eventsOf, metric, SHORT_LEASE } from './stage.js';
 
 describe('a worker is killed, and then its successor', () => {

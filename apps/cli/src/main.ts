@@ -1,9 +1,14 @@
+import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { addClientCommands } from './client/commands.js';
 import { addOperatorCommands } from './operator/commands.js';
 import type { Role } from './serve/serve.js';
 
-const program = new Command('offshoot').description('Durable background sub-agents').showHelpAfterError();
+const { version } = createRequire(import.meta.url)('offshoot/package.json') as { version: string };
+const program = new Command('offshoot')
+  .version(version)
+  .description('Durable background sub-agents')
+  .showHelpAfterError();
 
 program
   .command('serve')

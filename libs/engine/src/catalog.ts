@@ -3,7 +3,7 @@ import type { CatalogEntry } from '#tools/tool';
 import { Engine } from './engine.js';
 
 /** The tools that act on the tree itself. The agent lib implements them. */
-export const ENGINE_TOOLS = [
+const ENGINE_TOOLS = [
   'sessions_spawn',
   'sessions_yield',
   'subagents',

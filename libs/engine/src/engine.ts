@@ -5,6 +5,7 @@ import type { Config } from '#config/config';
 import type { Settings } from '#domain/settings';
 import { openQueues } from '#queue/openQueues';
 import { openSignals } from '#queue/openSignals';
+import { withoutRepeats, type OnError } from '#queue/outage';
 import type { Queues } from '#queue/queues';
 import type { Signals } from '#queue/signals';
 import { Database } from '#store/database';
@@ -26,6 +27,9 @@ export interface EngineOptions {
   logger: Logger;
 }
 
+const outageReporter = (logger: Logger): OnError =>
+  withoutRepeats((err) => logger.warn({ err }, 'Postgres did not answer'));
+
 /** What the use cases of one pod work with. It holds nothing that a restart would lose. */
 export class Engine {
   readonly config: Config;
@@ -36,6 +40,8 @@ export class Engine {
   readonly metrics: Metrics;
   readonly tools: ToolHost;
   readonly channels: ReadonlyMap<string, Channel>;
+  /** For reads that may walk a tenant's whole history, so that they can hold up only each other. */
+  readonly searchDb: Database;
   private readonly groupDb: Database;
 
   private constructor(
@@ -52,7 +58,9 @@ export class Engine {
     this.metrics = new Metrics(db);
     this.tools = createToolHost(config);
     this.channels = createChannels(config.channels);
-    this.groupDb = new Database(databaseUrl, { connections: GROUPS_IN_FLIGHT });
+    const onOutage = outageReporter(logger);
+    this.searchDb = new Database(databaseUrl, { connections: 3, onOutage });
+    this.groupDb = new Database(databaseUrl, { connections: GROUPS_IN_FLIGHT, onOutage });
     this.log = new EventLog({
       db,
       groupDb: this.groupDb,
@@ -72,7 +80,7 @@ export class Engine {
     const { config, databaseUrl, isWorker, logger } = options;
     const { redisUrl } = config;
     const { leaseSeconds } = config.cluster;
-    const db = new Database(databaseUrl);
+    const db = new Database(databaseUrl, { onOutage: outageReporter(logger) });
     await migrate(db, databaseUrl);
     const pod = await Pod.join(databaseUrl, { isWorker, leaseSeconds, backend: redisUrl ? 'redis' : 'postgres' });
     const onError = (err: unknown): void => logger.warn({ err }, 'the queues reported an error');
@@ -88,7 +96,7 @@ export class Engine {
     this.watcher.close();
     this.log.stopWaiting();
     await Promise.all([this.queues.close(), this.signals.close(), this.pod.leave()]);
-    await Promise.all([this.db.close(), this.groupDb.close()]);
+    await Promise.all([this.db.close(), this.searchDb.close(), this.groupDb.close()]);
   }
 
   private afterCommit(commit: Commit): void {

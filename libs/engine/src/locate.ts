@@ -11,18 +11,12 @@ export type Located = Requester & SessionAddress;
 const notFound = (what: string, id: string): Refusal =>
   new Refusal('not_found', `there is no ${what} ${quote(id, 300)}`);
 
-/** What belongs to another tenant, or to an agent that the key may not use, does not exist. */
+/** What belongs to another tenant, or to an agent or a tree that the key may not use, does not exist. */
 export async function findSession({ db }: Engine, caller: Caller, keyOrId: string): Promise<Located> {
   const address = await locateSession(db, caller.tenant, keyOrId);
-  if (!address || !maySee(caller, address.sessionKey)) throw notFound('session', keyOrId);
+  if (!address || !maySee(caller, address.sessionKey) || !maySee(caller, address.rootKey))
+    throw notFound('session', keyOrId);
   return { ...address, tenant: caller.tenant, byModel: false, permittedAgents: caller.agents };
-}
-
-/** For reads that show the whole tree of a session. */
-export async function findTree(engine: Engine, caller: Caller, keyOrId: string): Promise<Located> {
-  const session = await findSession(engine, caller, keyOrId);
-  if (!maySee(caller, session.rootKey)) throw notFound('tree for session', keyOrId);
-  return session;
 }
 
 export async function findById<Kind extends 'run' | 'item' | 'delegation'>(
@@ -34,6 +28,8 @@ export async function findById<Kind extends 'run' | 'item' | 'delegation'>(
 ): Promise<InTree<Entities[Kind]>> {
   const found = await findInTenant(db, kind, caller.tenant, id.toLowerCase());
   if (!found || !maySee(caller, found.sessionKey)) throw notFound(what, id);
+  const address = caller.agents && (await locateSession(db, caller.tenant, found.treeId));
+  if (address && !maySee(caller, address.rootKey)) throw notFound(what, id);
   return found;
 }
 

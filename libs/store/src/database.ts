@@ -44,6 +44,8 @@ export interface DatabaseOptions {
   connections?: number;
   /** For operator commands, whose statements and transactions may take as long as they need. */
   unhurried?: boolean;
+  /** Hears the cause of each `Outage`, which callers are not told. */
+  onOutage?: (cause: unknown) => void;
 }
 
 const ignore = (): void => undefined;
@@ -53,9 +55,11 @@ const isTimeToReplan = (uses: number): boolean => uses % 1024 === 0 || [64, 256]
 
 export class Database implements Queryable {
   private readonly pool: pg.Pool;
+  private readonly onOutage: (cause: unknown) => void;
   private readonly uses = new WeakMap<pg.PoolClient, number>();
 
-  constructor(url: string, { connections = 8, unhurried = false }: DatabaseOptions = {}) {
+  constructor(url: string, { connections = 8, unhurried = false, onOutage = ignore }: DatabaseOptions = {}) {
+    this.onOutage = onOutage;
     // Every statement is written for a loop over an index, even where a table is still small enough to scan.
     const off = ['jit', 'enable_seqscan', 'enable_hashjoin', 'enable_mergejoin'].map((name) => `${name}=off`);
     const settings = [...off, 'plan_cache_mode=force_generic_plan'];
@@ -69,7 +73,7 @@ export class Database implements Queryable {
       options: settings.map((setting) => `-c ${setting}`).join(' '),
       // A frozen pod must free its locks, and a silent network must not hang a caller.
       idle_in_transaction_session_timeout: unhurried ? 60_000 : 10_000,
-      ...(!unhurried && { lock_timeout: 5000, query_timeout: 60_000 }),
+      ...(!unhurried && { lock_timeout: 5000, statement_timeout: 50_000, query_timeout: 60_000 }),
     });
     // A broken connection fails its own query. Without listeners it would also crash the process.
     this.pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
@@ -94,7 +98,7 @@ export class Database implements Queryable {
 
   private async withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
     const client = await this.pool.connect().catch((error: unknown) => {
-      throw classify(error);
+      throw this.reported(classify(error));
     });
     const uses = (this.uses.get(client) ?? 0) + 1;
     this.uses.set(client, uses);
@@ -106,7 +110,12 @@ export class Database implements Queryable {
     } catch (error) {
       // Closing the connection rolls back, and cannot hang as a ROLLBACK could.
       client.release(true);
-      throw error;
+      throw this.reported(error);
     }
+  }
+
+  private reported(error: unknown): unknown {
+    if (error instanceof Outage) this.onOutage(error.cause);
+    return error;
   }
 }

@@ -52,7 +52,7 @@ const READS: Record<string, (tx: Queryable) => Promise<unknown>> = {
   "a tree's runs": (tx) => listRuns(tx, { tenant, treeId, ...page, includeArchived: true }),
   sessions: (tx) => listSessions(tx, { tenant, ...page }),
   'due jobs': (tx) => Promise.all([dueWork(tx, 'subagent', '', 200), dueWork(tx, 'announce', '', 200)]),
-  'due timers': (tx) => Promise.all((['run', 'session', 'item'] as const).map((kind) => dueTimers(tx, kind, 200))),
+  'due timers': (tx) => Promise.all((['run', 'session', 'item'] as const).map((kind) => dueTimers(tx, kind, 200, 0))),
   'the load of the queues': (tx) => queueLoads(tx),
   orphans: (tx) => findOrphans(tx, 0),
   'lost claims': (tx) => lostClaims(tx, [{ runId: child.id, epoch: 1 }]),

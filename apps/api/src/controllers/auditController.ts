@@ -18,7 +18,7 @@ export class AuditController {
 
   @Route('searchEvents')
   async search(@Checked() { caller, query }: Call<'searchEvents'>): Answer<'searchEvents'> {
-    const { rows, nextCursor } = await searchEvents(this.engine.db, await auditScope(this.engine, caller), query);
+    const { rows, nextCursor } = await searchEvents(this.engine.searchDb, await auditScope(this.engine, caller), query);
     return { events: rows, nextCursor };
   }
 
@@ -30,17 +30,17 @@ export class AuditController {
   @Route('exportAudit')
   async export(@Checked() { caller, query, reply }: Call<'exportAudit'>): Promise<Readable> {
     const scope = await auditScope(this.engine, caller, query.sessionKey);
-    return stream(reply, 'application/x-ndjson', exportLog(this.engine.db, scope));
+    return stream(reply, 'application/x-ndjson', exportLog(this.engine.searchDb, scope));
   }
 
   @Route('verifyAudit')
   async verify(@Checked() { caller, query, gone }: Call<'verifyAudit'>): Answer<'verifyAudit'> {
     const scope = await auditScope(this.engine, caller, query.sessionKey);
-    return verifyLog(this.engine.db, scope, { onEvents: whileWanted(gone()) });
+    return verifyLog(this.engine.searchDb, scope, { onEvents: whileWanted(gone()) });
   }
 
   @Route('checkpointAudit')
   async checkpoint(@Checked() { caller, query }: Call<'checkpointAudit'>): Answer<'checkpointAudit'> {
-    return takeCheckpoint(this.engine.db, await auditScope(this.engine, caller, query.sessionKey));
+    return takeCheckpoint(this.engine.searchDb, await auditScope(this.engine, caller, query.sessionKey));
   }
 }

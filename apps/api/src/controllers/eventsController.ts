@@ -6,7 +6,7 @@ import type { AnswerTo } from '#contracts/endpoints';
 import { Engine } from '#engine/engine';
 import { followEvents } from '#engine/feeds/followEvents';
 import { readEventFeed } from '#engine/feeds/readFeeds';
-import { findById, findTree } from '#engine/locate';
+import { findById, findSession } from '#engine/locate';
 import { parseInput } from '#engine/parseInput';
 import { Checked, Route, type Answer, type Call } from '../http/route.js';
 import { serverSentEvents, stream } from '../http/streams.js';
@@ -21,7 +21,7 @@ export class EventsController {
   async ofTree(
     @Checked() { caller, params, query, request, reply, gone }: Call<'readEvents'>,
   ): Promise<AnswerTo<'readEvents'> | Readable> {
-    const { treeId } = await findTree(this.engine, caller, params.key);
+    const { treeId } = await findSession(this.engine, caller, params.key);
     if (!request.headers.accept?.includes('text/event-stream'))
       return readEventFeed(this.engine, { treeId }, query, gone());
     const after = parseInput(resumption, request.headers)['last-event-id'] ?? query.after;

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { Controller } from '@nestjs/common';
 import { runAsItStood, treeAsItStood } from '#engine/audit/asItStood';
 import { Engine } from '#engine/engine';
-import { findById, findTree } from '#engine/locate';
+import { findById, findSession } from '#engine/locate';
 import { awaitRun, readTree, searchRuns } from '#engine/runs/readRuns';
 import { runLog } from '#engine/runs/runLog';
 import { rerunFrom } from '#engine/spawning/spawn';
@@ -27,7 +27,7 @@ export class RunsController {
 
   @Route('readTree')
   async tree(@Checked() { caller, params, query, gone }: Call<'readTree'>): Answer<'readTree'> {
-    const session = await findTree(this.engine, caller, params.key);
+    const session = await findSession(this.engine, caller, params.key);
     if (query.atSeq !== undefined) return treeAsItStood(this.engine, session, query.atSeq, query, gone());
     return readTree(this.engine, session, query);
   }

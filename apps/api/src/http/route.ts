@@ -23,6 +23,8 @@ declare module 'fastify' {
   }
 }
 
+// Made once, since every request ends with it.
+const GONE = new Refusal('unavailable', 'the client has gone');
 const MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
 /** A request that has been authorised and checked against its endpoint. */
@@ -89,8 +91,8 @@ function callOf(request: FastifyRequest, reply: FastifyReply): object {
   const caller: Caller = { tenant, agents, actor: { type: 'key', id: name }, idempotency };
   const gone = (): AbortSignal => {
     const controller = new AbortController();
-    if (reply.raw.destroyed) controller.abort();
-    else reply.raw.once('close', () => reply.raw.writableFinished || controller.abort());
+    if (reply.raw.destroyed) controller.abort(GONE);
+    else reply.raw.once('close', () => controller.abort(GONE));
     return controller.signal;
   };
   return { params, query, body, caller, request, reply, gone };

@@ -15,7 +15,10 @@ export function stream(reply: FastifyReply, type: string, chunks: AsyncIterable<
   reply.raw.setTimeout(STUCK_MS, () => {
     if (reply.raw.writableNeedDrain) reply.raw.destroy();
   });
-  return Readable.from(chunks, { objectMode: false });
+  const body = Readable.from(chunks, { objectMode: false });
+  // Fastify answers a HEAD at once, and would go on draining the stream for nobody.
+  reply.raw.once('close', () => body.destroy());
+  return body;
 }
 
 export async function* serverSentEvents(happenings: AsyncIterable<Happening>): AsyncGenerator<string> {

@@ -64,6 +64,5 @@ export async function check(): Promise<void> {
 }
 
 export async function rebuild(): Promise<void> {
-  if ((await replayAll(rebuildTree, 'repaired')).different === 0) return;
-  print('A pod that read damaged rows may still hold them. Restart the pods, then run "offshoot projections check".');
+  await replayAll(rebuildTree, 'repaired');
 }

@@ -39,7 +39,10 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
 
 /** Models fill the fields that they do not need with one of these. */
 const isBlank = (value: unknown): boolean =>
-  value === null || value === '' || value === 'default' || (isRecord(value) && Object.keys(value).length === 0);
+  value === null ||
+  value === '' ||
+  value === 'default' ||
+  (typeof value === 'object' && Object.keys(value).length === 0);
 
 /** Drops blank and ignored fields. A required field keeps its value, whatever it is. */
 export function tidyFields(

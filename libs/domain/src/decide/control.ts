@@ -1,8 +1,9 @@
 import { Refusal } from '../refusal.js';
 import { acceptsSteer, hasEnded, type Run } from '../state/run.js';
 import type { Session } from '../state/session.js';
+import { EVERYONE } from '../state/tree.js';
 import type { Decision } from './decision.js';
-import { haltRun, heldFirst } from './endRun.js';
+import { haltRun, inStopOrder } from './endRun.js';
 import { wake } from './wake.js';
 
 const MAX_UNREAD_INPUTS = 100;
@@ -37,7 +38,11 @@ export function steerRun(d: Decision, runId: string, text: string): string {
 /** Returns the runs that had not ended yet. */
 export function stopRuns(d: Decision, runIds: readonly string[], force: boolean): string[] {
   const runs = d.tree.getAll('run', runIds).filter((run) => !hasEnded(run));
-  for (const { id } of heldFirst(runs)) haltRun(d, id, 'stopped', { gentle: !force });
+  const keys = new Set(runs.map((run) => run.sessionKey));
+  const hasDescendants = d.tree.getAll('session', [...keys]).some(({ children }) => children > 0);
+  const reached = hasDescendants ? d.tree.unfinishedRuns(EVERYONE) : runs;
+  for (const { id } of inStopOrder(d, reached).filter((run) => keys.has(run.sessionKey)))
+    haltRun(d, id, 'stopped', { gentle: !force });
   return runs.map(({ id }) => id);
 }
 

@@ -71,8 +71,23 @@ export function haltRun(d: Decision, runId: string, reason: 'stopped' | 'cancell
   cancelChildren(d, run, options);
 }
 
-/** Ending held runs first keeps a mass stop from admitting runs that it is about to stop. */
-export const heldFirst = (runs: readonly Run[]): Run[] => runs.toSorted((a, b) => Number(b.held) - Number(a.held));
+/**
+ * Readies many runs for being stopped. It loads in a few rounds what their endings will read: found missing one by one,
+ * each would start the command over. Held runs go first, so that the stop admits none that it is about to end.
+ */
+export function inStopOrder({ tree }: Decision, runs: readonly Run[]): Run[] {
+  const present = (ids: (string | null)[]): string[] => [...new Set(ids.filter((id) => id !== null))];
+  const sessions = tree.getAll('session', present(runs.map((run) => run.sessionKey)));
+  const unread = sessions.flatMap(({ inbox }) => inbox.map(({ kind, id }) => (kind === 'result' ? id : null)));
+  const answering = runs.flatMap(({ calls }) =>
+    calls.map(({ state }) => (state.is === 'answered' ? state.announcementId : null)),
+  );
+  const items = tree.getAll('item', present([...unread, ...answering, ...runs.flatMap((run) => run.openItems)]));
+  const batches = tree.getAll('delegation', present(runs.map((run) => run.spec.delegationId)));
+  tree.getAll('run', present([...items, ...batches].flatMap(({ spec }) => ('runIds' in spec ? spec.runIds : []))));
+  tree.getAll('binding', present(sessions.map((session) => session.bindingId)));
+  return runs.toSorted((a, b) => Number(b.held) - Number(a.held));
+}
 
 function outcomeOf(run: Run, ending: Ending, timeout: TimeoutReport | null): Outcome {
   const { status } = ending;

@@ -5,7 +5,7 @@ import type { Route } from '../values.js';
 import { assertInboxHasRoom, steerRun } from './control.js';
 import type { Decision } from './decision.js';
 import { mustHold } from './fanOut.js';
-import { startFollowUp } from './followUp.js';
+import { assertMayRunAgain, startFollowUp } from './followUp.js';
 import { assertKnownChannel, openSession } from './sessions.js';
 import { assertRoomForChildren } from './spawnLimits.js';
 import { liveBinding } from './threads.js';
@@ -48,6 +48,7 @@ function toChild(d: Decision, session: Session, text: string, thread: Route | nu
   addMessage(d, session, text, thread);
   if (session.runId || session.spec.requesterKey === null) return;
   const requester = d.session(session.spec.requesterKey);
+  if (session.lastRunId) assertMayRunAgain(d, requester, d.run(session.lastRunId));
   assertRoomForChildren(d, requester, 1);
   startFollowUp(d, session.id, { announce: !thread, held: mustHold(requester) });
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../refusal.js';
 import type { Run } from '../state/run.js';
 import type { Decision } from './decision.js';
 import { mustHold } from './fanOut.js';
-import { successorSpec } from './followUp.js';
+import { assertMayRunAgain, successorSpec } from './followUp.js';
 import { enforceableRuntime } from './planRuntime.js';
 import { openSession } from './sessions.js';
 import { startChild } from './spawn.js';
@@ -32,6 +32,7 @@ export function rerun(d: Decision, { runId, atSeq, message, model, paused }: Rer
     throw new Refusal('unknown_model', `model ${JSON.stringify(model)} is in no provider's models`);
   const requester = openSession(d, requesterKey);
   assertNotPaused(paused);
+  assertMayRunAgain(d, requester, source);
   assertRoomForChildren(d, requester, 1);
 
   const budgets = [...budgetsOver(d.tree, requesterKey).map((scope) => scope.budget), ...(budget ? [budget] : [])];
@@ -39,7 +40,7 @@ export function rerun(d: Decision, { runId, atSeq, message, model, paused }: Rer
   const briefed = source.briefedSeq !== null && source.briefedSeq <= atSeq;
   const context = [!briefed && source.spec.context, message].filter(Boolean).join('\n\n');
   const spec = {
-    ...successorSpec(source),
+    ...successorSpec(d.settings, source),
     origin: briefed || source.spec.origin === 'rerun' ? 'rerun' : 'spawn',
     sessionId: d.newId(),
     context: context || null,

@@ -5,7 +5,7 @@ import { isBelow, type Session } from '../state/session.js';
 import { EVERYONE } from '../state/tree.js';
 import type { Route } from '../values.js';
 import type { Decision } from './decision.js';
-import { haltRun, heldFirst } from './endRun.js';
+import { haltRun, inStopOrder } from './endRun.js';
 import { enforceableRuntime } from './planRuntime.js';
 import { unbindSession } from './threads.js';
 
@@ -59,8 +59,8 @@ export function stopSession(d: Decision, sessionKey: string): number {
   // Its own requester is outside what is being stopped, and must hear.
   if (session.runId) haltRun(d, session.runId, 'stopped', { quiet: session.spec.depth === 0 });
   if (d.session(sessionKey).unfinishedBelow > 0) {
-    for (const run of heldFirst(d.tree.unfinishedRuns(EVERYONE))) {
-      if (!isBelow(run.sessionKey, sessionKey)) continue;
+    const below = d.tree.unfinishedRuns(EVERYONE).filter((run) => isBelow(run.sessionKey, sessionKey));
+    for (const run of inStopOrder(d, below)) {
       haltRun(d, run.id, run.spec.requesterKey === sessionKey ? 'stopped' : 'cancelled', {
         quiet: session.spec.depth === 0,
       });

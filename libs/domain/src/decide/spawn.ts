@@ -11,6 +11,8 @@ import type { SpawnFacts, SpawnOrder } from './spawnOrder.js';
 import { bindThread } from './threads.js';
 
 const MAX_FORK_TOKENS = 100_000;
+// A batch's defaults are stored with every task, so a small request can be a large commit.
+const MAX_BATCH_CHARS = 32_000_000;
 
 export function spawn(d: Decision, requesterKey: string, order: SpawnOrder, facts: SpawnFacts): Run {
   const requester = openSession(d, requesterKey);
@@ -50,8 +52,17 @@ export function delegate(
   const members = tasks.map((task) => ({ task, runId: d.newId() }));
   const runIds = members.map(({ runId }) => runId);
   d.emit(requesterKey, 'delegation.dispatched', { delegationId, runIds, announce, call });
+  let chars = 0;
   const runs = members.map(({ task, runId }, taskIndex) => {
     const spec = planSpawn(d, d.session(requesterKey), task, facts);
+    chars += JSON.stringify(spec).length;
+    if (chars > MAX_BATCH_CHARS) {
+      const limit = `the limit of ${MAX_BATCH_CHARS} characters`;
+      throw new Refusal(
+        'batch_too_large',
+        `with what each task inherits, the batch is past ${limit}: send it in parts`,
+      );
+    }
     return startChild(d, runId, { ...spec, delegationId, taskIndex, announce: announce !== 'none' }, null);
   });
   return { delegationId, runs };

@@ -63,7 +63,10 @@ export function childKey(requesterKey: string, agentId: string, sessionId: strin
   return `agent:${agentId}${pathOf(requesterKey)}:subagent:${sessionId}`;
 }
 
+/** What the key of each descendant holds, and no other key of the tree. */
+export const descendantMark = (sessionKey: string): string => `${pathOf(sessionKey)}:subagent:`;
+
 /** For two sessions of the same tree. */
 export function isBelow(sessionKey: string, ancestorKey: string): boolean {
-  return pathOf(sessionKey).startsWith(`${pathOf(ancestorKey)}:subagent:`);
+  return pathOf(sessionKey).startsWith(descendantMark(ancestorKey));
 }

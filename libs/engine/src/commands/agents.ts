@@ -1,5 +1,4 @@
 import type { Run as RunView } from '#contracts/runs';
-import { isBelow } from '#domain/state/session';
 import { listRuns } from '#store/queries/runs';
 import { liveRunViews } from '../runs/runView.js';
 import { runLine, type SlashCommand } from './command.js';
@@ -12,11 +11,11 @@ export const agentsCommand: SlashCommand = {
     const { rows, nextCursor } = await listRuns(engine.db, {
       tenant,
       treeId,
+      below: sessionKey,
       includeArchived: false,
       limit: MAX_SHOWN,
     });
-    const below = rows.filter((run) => isBelow(run.sessionKey, sessionKey)).reverse();
-    const runs = await liveRunViews(engine, below);
+    const runs = await liveRunViews(engine, rows.reverse());
     return (d) => {
       const sessions = d.tree.getAll(
         'session',

@@ -17,11 +17,11 @@ export function announcementView({ item, runs }: FeedEntry<'announcement'>): Ann
   return { ...basics(item), ...deliveryOf(item), ...(delegationId && { delegationId }), results, text };
 }
 
-export function replyView({ item }: FeedEntry<'reply'>): Reply {
+function replyView({ item }: FeedEntry<'reply'>): Reply {
   return { ...basics(item), ...deliveryOf(item), runId: item.spec.runId, text: item.spec.text, route: item.route };
 }
 
-export function toolCallView({ item }: FeedEntry<'tool_call'>): ToolCallView {
+function toolCallView({ item }: FeedEntry<'tool_call'>): ToolCallView {
   const { runId, name, input, expiresAt } = item.spec;
   return { ...basics(item), runId, name, input, expiresAt };
 }

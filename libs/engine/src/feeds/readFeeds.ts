@@ -2,6 +2,7 @@ import type { FeedQuery } from '#contracts/common';
 import type { AnswerTo } from '#contracts/endpoints';
 import type { ItemKind } from '#domain/state/item';
 import { readEvents, type EventRange } from '#store/queries/events';
+import { fillPage, type Part } from '#store/queries/fillPage';
 import { readFeed } from '#store/queries/items';
 import type { SessionRef } from '../caller.js';
 import { feedTopic } from '../cluster/signal.js';
@@ -15,20 +16,28 @@ export interface FeedPage<Entry> {
   hasMore: boolean;
 }
 
-/** `read` is asked for one more than the limit, which tells whether there are more. */
+// One announcement can hold a batch of thousands.
+const FIRST_PART = 12;
+
 async function awaitPage<Entry extends { seq: number }>(
   { watcher }: Engine,
   watch: Watch,
   { after, limit, wait }: FeedQuery,
   read: (range: { after: number; limit: number }) => Promise<Entry[]>,
 ): Promise<FeedPage<Entry>> {
-  const found = await watcher.until(
+  let nextAfter = after;
+  async function readNext(count: number): Promise<Part<Entry>> {
+    const found = await read({ after: nextAfter, limit: count + 1 });
+    const rows = found.slice(0, count);
+    nextAfter = rows.at(-1)?.seq ?? nextAfter;
+    return { rows, hasMore: found.length > count };
+  }
+  const { rows: entries, hasMore } = await watcher.until(
     { ...watch, seconds: wait },
-    () => read({ after, limit: limit + 1 }),
-    (entries) => entries.length > 0,
+    () => fillPage(limit, FIRST_PART, readNext),
+    ({ rows }) => rows.length > 0,
   );
-  const entries = found.slice(0, limit);
-  return { entries, nextAfter: entries.at(-1)?.seq ?? after, hasMore: found.length > limit };
+  return { entries, nextAfter, hasMore };
 }
 
 export function readItems<Kind extends ItemKind>(

@@ -5,7 +5,7 @@ import { hasEnded, type Run } from '#domain/state/run';
 import { activeSubagentsBlock } from '#domain/text/activeSubagents';
 import { readHeads } from '#store/log/trees';
 import { readEntities, type InTree } from '#store/queries/entities';
-import { listRuns, recentChildren } from '#store/queries/runs';
+import { listRuns, recentChildren, type RunFilter } from '#store/queries/runs';
 import type { Caller, SessionRef } from '../caller.js';
 import { endTopic } from '../cluster/signal.js';
 import { Engine } from '../engine.js';
@@ -26,14 +26,18 @@ export async function awaitRun(
 }
 
 /** The agents to list for: those that the key may use, narrowed to the one asked for. */
-export function listedAgents({ agents }: Caller, wanted: string | undefined): readonly string[] | undefined {
-  if (wanted === undefined) return agents ?? undefined;
-  return agents === null || agents.includes(wanted) ? [wanted] : [];
+export function listedAgents(
+  { agents }: Caller,
+  wanted: string | undefined,
+): Pick<RunFilter, 'agentIds' | 'rootAgentIds'> {
+  const rootAgentIds = agents ?? undefined;
+  if (wanted === undefined) return { rootAgentIds, agentIds: rootAgentIds };
+  return { rootAgentIds, agentIds: agents === null || agents.includes(wanted) ? [wanted] : [] };
 }
 
 export async function searchRuns(engine: Engine, caller: Caller, query: RunsQuery): Promise<AnswerTo<'listRuns'>> {
-  const filter = { ...query, tenant: caller.tenant, agentIds: listedAgents(caller, query.agentId) };
-  const { rows, nextCursor } = await listRuns(engine.db, filter);
+  const filter = { ...query, tenant: caller.tenant, ...listedAgents(caller, query.agentId) };
+  const { rows, nextCursor } = await listRuns(engine.searchDb, filter);
   return { runs: await liveRunViews(engine, rows), nextCursor };
 }
 

@@ -41,11 +41,11 @@ export function sessionView({ id, treeId, spec, ...session }: InTree<Session>): 
 }
 
 export async function searchSessions(
-  { db }: Engine,
+  { searchDb: db }: Engine,
   caller: Caller,
   query: SessionsQuery,
 ): Promise<AnswerTo<'listSessions'>> {
-  const filter = { ...query, tenant: caller.tenant, agentIds: listedAgents(caller, query.agentId) };
+  const filter = { ...query, tenant: caller.tenant, ...listedAgents(caller, query.agentId) };
   const { rows, nextCursor } = await listSessions(db, filter);
   return { sessions: rows.map(sessionView), nextCursor };
 }

@@ -22,7 +22,7 @@ export function messagesOf({ type, data }: Event<(typeof MESSAGE_EVENTS)[number]
   }
 }
 
-export const jsonLines = (rows: readonly object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+const jsonLines = (rows: readonly object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
 
 /** The whole transcript since the last reset, context cuts undone, after what a fork inherited. */
 export async function* transcriptLines(

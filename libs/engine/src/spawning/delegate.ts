@@ -3,6 +3,7 @@ import { stopRuns } from '#domain/decide/control';
 import type { Decider } from '#domain/decide/decision';
 import { delegate, type BatchOrder } from '#domain/decide/spawn';
 import type { SpawnOrder } from '#domain/decide/spawnOrder';
+import { Refusal } from '#domain/refusal';
 import type { Delegation } from '#domain/state/entities';
 import { readEntities, type InTree } from '#store/queries/entities';
 import type { Caller, Requester } from '../caller.js';
@@ -12,6 +13,20 @@ import { findById, reread } from '../locate.js';
 import { liveRunViews } from '../runs/runView.js';
 import { submit } from '../submit.js';
 import { assertUsableSchema, spawnFacts } from './spawnFacts.js';
+
+const MAX_SCHEMAS = 100;
+
+async function assertUsableSchemas(orders: readonly SpawnOrder[]): Promise<void> {
+  const given = new Set(orders.flatMap(({ outputSchema }) => (outputSchema ? [outputSchema] : [])));
+  const distinct = new Map([...given].map((schema) => [JSON.stringify(schema), schema]));
+  if (distinct.size > MAX_SCHEMAS) {
+    throw new Refusal(
+      'batch_too_large',
+      `the batch has ${distinct.size} different outputSchemas, past the limit of ${MAX_SCHEMAS}`,
+    );
+  }
+  for (const schema of distinct.values()) await assertUsableSchema(schema, 'outputSchema');
+}
 
 /** `call` is the orchestrator's tool call that the results are to answer. */
 export async function prepareDelegate(
@@ -26,9 +41,7 @@ export async function prepareDelegate(
     origin: 'delegate',
     task,
   }));
-  for (const schema of new Set(orders.map((order) => order.outputSchema))) {
-    await assertUsableSchema(schema, 'outputSchema');
-  }
+  await assertUsableSchemas(orders);
   const facts = await spawnFacts(engine, requester, warnings);
   const batch: BatchOrder = {
     tasks: orders,

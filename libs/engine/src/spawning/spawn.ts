@@ -20,7 +20,7 @@ import { rehearse, submit } from '../submit.js';
 import { checkCwd } from '../workspace.js';
 import { assertUsableSchema, spawnFacts } from './spawnFacts.js';
 
-export function spawnAnswerOf({ id, sessionKey, spec }: Run): SpawnAnswer {
+function spawnAnswerOf({ id, sessionKey, spec }: Run): SpawnAnswer {
   const resolvedModel = modelOf(spec);
   return {
     status: 'accepted',

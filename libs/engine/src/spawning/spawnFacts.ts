@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { SpawnFacts } from '#domain/decide/spawnOrder';
 import { Refusal } from '#domain/refusal';
 import { isSpawningPaused } from '#store/cluster/deployment';
@@ -18,6 +19,9 @@ export async function spawnFacts(
 }
 
 export async function assertUsableSchema(schema: object | undefined, field: string): Promise<void> {
-  const problem = schema && (await schemaProblem(schema));
+  if (!schema) return;
+  // Compiling takes CPU, and a request may bring many: the pod's lease must still be renewed in between.
+  await setImmediate();
+  const problem = await schemaProblem(schema);
   if (problem) throw new Refusal('invalid_schema', `${field}: ${problem}`);
 }

@@ -38,12 +38,16 @@ const PREPARE: Record<TimerKind, (engine: Timers, treeId: string, id: string) =>
 
 export async function fireTimers(engine: Timers): Promise<void> {
   await eachApart(Object.keys(PREPARE) as TimerKind[], async (kind) => {
+    // A timer that fails stays due, at the front, and is stepped over.
+    const failures: unknown[] = [];
     for (let page = 0; page < MAX_PAGES_PER_SWEEP; page++) {
-      const due = await dueTimers(engine.db, kind, PAGE);
-      await eachApart(due, async ({ treeId, id }) =>
+      const due = await dueTimers(engine.db, kind, PAGE, failures.length);
+      const firing = due.map(async ({ treeId, id }) =>
         engine.log.execute(treeId, SYSTEM, await PREPARE[kind](engine, treeId, id)),
       );
-      if (due.length < PAGE) return;
+      await Promise.all(firing.map((fired) => fired.catch((error: unknown) => failures.push(error))));
+      if (due.length < PAGE) break;
     }
+    if (failures.length > 0) throw failures[0];
   });
 }

@@ -80,7 +80,12 @@ export async function lostClaims(
 
 export type TimerKind = 'run' | 'session' | 'item' | 'binding';
 
-export function dueTimers(db: Queryable, kind: TimerKind, limit: number): Promise<{ treeId: string; id: string }[]> {
-  const text = `SELECT tree_id AS "treeId", id FROM ${tables[kind].name} WHERE due_at <= $1 ORDER BY due_at LIMIT $2`;
-  return db.query({ name: `due_${kind}_timers`, text }, [new Date(), limit]);
+export function dueTimers(
+  db: Queryable,
+  kind: TimerKind,
+  limit: number,
+  skip: number,
+): Promise<{ treeId: string; id: string }[]> {
+  const text = `SELECT tree_id AS "treeId", id FROM ${tables[kind].name} WHERE due_at <= $1 ORDER BY due_at LIMIT $2 OFFSET $3`;
+  return db.query({ name: `due_${kind}_timers`, text }, [new Date(), limit, skip]);
 }

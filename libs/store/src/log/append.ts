@@ -19,8 +19,9 @@ function appendStatement(kinds: readonly EntityKind[]): Statement {
     WITH won AS (
       UPDATE trees SET seq = next.seq, hash = next.hash, revision = ${LOG_REVISION}
       FROM (
-        SELECT head.* FROM json_to_recordset($1) AS head(id uuid, expected int, seq int, hash text), LATERAL (
-          SELECT FROM trees WHERE trees.id = head.id AND trees.seq = head.expected FOR NO KEY UPDATE SKIP LOCKED
+        SELECT head.* FROM json_to_recordset($1) AS head(id uuid, expected int, repairs int, seq int, hash text), LATERAL (
+          SELECT FROM trees WHERE trees.id = head.id AND trees.seq = head.expected AND trees.repairs = head.repairs
+          FOR NO KEY UPDATE SKIP LOCKED
         ) AS locked
       ) AS next
       WHERE trees.id = next.id
@@ -39,18 +40,26 @@ function appendStatement(kinds: readonly EntityKind[]): Statement {
   return { name, text };
 }
 
+export interface NewEvents {
+  events: readonly StoredEvent[];
+  /** The tree's count of repairs when it was read. */
+  repairs: number;
+}
+
 /** Takes the new events of each tree, and returns the ids of the trees that were written. */
-export async function append(
-  db: Queryable,
-  eventsByTree: readonly (readonly StoredEvent[])[],
-  rows: ProjectionRows,
-): Promise<Set<string>> {
-  const heads = eventsByTree.flatMap((events) =>
-    events.slice(-1).map(({ treeId, seq, hash }) => ({ id: treeId, expected: seq - events.length, seq, hash })),
+export async function append(db: Queryable, trees: readonly NewEvents[], rows: ProjectionRows): Promise<Set<string>> {
+  const heads = trees.flatMap(({ events, repairs }) =>
+    events
+      .slice(-1)
+      .map(({ treeId, seq, hash }) => ({ id: treeId, expected: seq - events.length, repairs, seq, hash })),
   );
   if (heads.length === 0) return new Set();
   const kinds = ENTITY_KINDS.filter((kind) => rows.byKind.has(kind));
-  const values = [JSON.stringify(heads), JSON.stringify(eventsByTree.flat()), ...kinds.map((kind) => rows.json(kind))];
+  const values = [
+    JSON.stringify(heads),
+    JSON.stringify(trees.flatMap(({ events }) => events)),
+    ...kinds.map((kind) => rows.json(kind)),
+  ];
   const won = await db.query<{ id: string }>(appendStatement(kinds), values);
   return new Set(won.map(({ id }) => id));
 }

@@ -5,7 +5,7 @@ import { NotLoaded, Tree, type Need } from '#domain/state/tree';
 import type { Actor } from '#domain/values';
 import type { Loaded } from '../projections/load.js';
 import { takeChanged, type Changed } from '../projections/upsert.js';
-import { seal, type TreeHead } from './hashChain.js';
+import { seal } from './hashChain.js';
 
 export interface Command {
   actor: Actor;
@@ -18,7 +18,7 @@ export interface Command {
 
 /** What a pod remembers of a tree between commands. It may be stale: the append checks. */
 export interface Snapshot {
-  head: TreeHead;
+  head: Loaded['head'];
   tree: Tree;
   bytes: number;
 }
@@ -68,7 +68,7 @@ export class Batch {
 
   load(needs: readonly Need[], loaded: Loaded | undefined): void {
     if (!loaded || loaded.head.revision > LOG_REVISION) return this.refuseAll(loaded);
-    if (loaded.head.seq !== this.snapshot?.head.seq) {
+    if (loaded.head.seq !== this.snapshot?.head.seq || loaded.head.repairs !== this.snapshot.head.repairs) {
       this.overtaken = this.isFresh;
       this.snapshot = { head: loaded.head, tree: new Tree(loaded.head.rootKey, loaded.head.seq), bytes: 1 };
       [this.undecided, this.events, this.answers] = [[...this.commands], [], []];

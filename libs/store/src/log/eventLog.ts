@@ -147,7 +147,7 @@ export class EventLog {
     const began = performance.now();
     const won = await append(
       db,
-      [...proposals.values()].map(({ events }) => events),
+      [...proposals.values()].map(({ events, snapshot }) => ({ events, repairs: snapshot?.head.repairs ?? 0 })),
       rows,
     );
     if (won.size > 0) this.options.onAppend((performance.now() - began) / 1000);

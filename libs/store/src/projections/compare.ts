@@ -55,6 +55,7 @@ export async function replace(
   const suffix = kinds.map((kind) => ENTITY_KINDS.indexOf(kind)).join('_');
   const all = (statementOf: (kind: EntityKind) => string): string[] =>
     kinds.map((kind) => `${kind}_rows AS (${statementOf(kind)})`);
+  await db.query('UPDATE trees SET repairs = repairs + 1 WHERE id = $1', [treeId]);
   const deletes = all((kind) => `DELETE FROM ${tables[kind].name} WHERE tree_id = $1`);
   await db.query({ name: `clear_${suffix}`, text: `WITH ${deletes.join(', ')} SELECT` }, [treeId]);
   const inserts = all((kind) => {

@@ -6,7 +6,7 @@ import { rowById } from '../queries/lookups.js';
 import { ENTITY_KINDS, entityOf, tables, type EntityRow } from './tables.js';
 
 export interface Loaded {
-  head: TreeHead & { revision: number };
+  head: TreeHead & { revision: number; repairs: number };
   found: { kind: EntityKind; entity: Entity }[];
   bytes: number;
 }
@@ -36,7 +36,8 @@ const LOAD = {
     UNION SELECT tree_id, unnest(ARRAY[session_key, requester_key]) FROM run
   )
   SELECT id AS tree_id, 'head' AS kind, NULL AS spec, json_build_object(
-    'treeId', id, 'tenant', tenant, 'rootKey', session_key, 'seq', seq, 'hash', hash, 'revision', revision)::text AS state
+    'treeId', id, 'tenant', tenant, 'rootKey', session_key, 'seq', seq, 'hash', hash, 'revision', revision,
+    'repairs', repairs)::text AS state
   FROM trees WHERE id = ANY($1::uuid[])
   UNION ALL SELECT tree_id, 'run', spec::text, state::text FROM run
   UNION ALL SELECT e.tree_id, 'session', e.spec::text, e.state::text 

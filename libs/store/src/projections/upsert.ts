@@ -1,6 +1,5 @@
 import type { Entities, Entity, EntityKind } from '#domain/state/entities';
 import type { Tree } from '#domain/state/tree';
-import type { Queryable } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
 import { tables } from './tables.js';
 
@@ -59,9 +58,4 @@ export function upsertSql(kind: EntityKind, parameter: string, where = ''): stri
     SELECT ${names} FROM json_to_recordset(${parameter}) AS r(tree_id uuid, id text, seq int, spec json, state json${types.join('')})
     ${where}
     ON CONFLICT (tree_id, id) DO UPDATE SET spec = coalesce(excluded.spec, stored.spec), ${updates.join(', ')}`;
-}
-
-/** Writes projections without events, for a rebuild. */
-export async function upsertProjections(db: Queryable, rows: ProjectionRows): Promise<void> {
-  for (const kind of rows.byKind.keys()) await db.query(upsertSql(kind, '$1'), [rows.json(kind)]);
 }

@@ -1,11 +1,25 @@
 import { z } from 'zod';
 import { Refusal } from '#domain/refusal';
 import type { Queryable } from '../database.js';
+import { fillPage } from './fillPage.js';
 
 export interface Page<Row> {
   rows: Row[];
   nextCursor: string | null;
 }
+
+type Condition = readonly [sql: string, value: unknown];
+
+export const ofRootAgents = (agentIds: readonly string[] | undefined): Condition => [
+  `(SELECT split_part(session_key, ':', 2) FROM trees WHERE id = e.tree_id) = ANY(?)`,
+  agentIds,
+];
+
+/** As dates, since Postgres does not read every year and offset that ISO 8601 allows. */
+export const between = (column: string, { from, to }: { from?: string; to?: string }): Condition[] => [
+  [`${column} >= ?`, from && new Date(from)],
+  [`${column} < ?`, to && new Date(to)],
+];
 
 export interface Listing {
   columns: string;
@@ -13,13 +27,13 @@ export interface Listing {
   /** Rows are ordered by this, then by `tree_id` and `seq`, newest first. */
   timeColumn: string;
   /** SQL, and the value of its `?` if it has one. A condition whose value is `undefined` is left out. */
-  where: readonly (readonly [string, unknown])[];
+  where: readonly Condition[];
   limit: number;
   cursor?: string;
 }
 
 const position = z.tuple([
-  z.iso.datetime(),
+  z.iso.datetime().transform((text) => new Date(text)),
   z.guid(),
   z.coerce
     .number()
@@ -34,8 +48,18 @@ function parseCursor(cursor: string): z.infer<typeof position> {
   throw new Refusal('invalid_request', 'cursor: is not a nextCursor that this API gave');
 }
 
-/** Pages by key, so the last page costs as much as the first. */
-export async function list<Row>(
+/** Pages by key, so the last page costs as much as the first. A page of large rows ends before its limit. */
+export async function list<Row>(db: Queryable, listing: Listing): Promise<Page<Row>> {
+  let nextCursor = listing.cursor ?? null;
+  const { rows } = await fillPage(listing.limit, 100, async (limit) => {
+    const part = await listPart<Row>(db, { ...listing, limit, cursor: nextCursor ?? undefined });
+    ({ nextCursor } = part);
+    return { rows: part.rows, hasMore: nextCursor !== null };
+  });
+  return { rows, nextCursor };
+}
+
+async function listPart<Row>(
   db: Queryable,
   { columns, from, timeColumn, where, limit, cursor }: Listing,
 ): Promise<Page<Row>> {

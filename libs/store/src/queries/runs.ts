@@ -1,9 +1,10 @@
 import { RECENT_MINUTES } from '#domain/policy/targets';
 import type { Run } from '#domain/state/run';
+import { descendantMark } from '#domain/state/session';
 import type { RunStatus } from '#domain/values';
 import type { Queryable } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
-import { list, type Page } from './listing.js';
+import { between, list, ofRootAgents, type Page } from './listing.js';
 import { keyInTree } from './lookups.js';
 
 export interface RunFilter {
@@ -12,7 +13,11 @@ export interface RunFilter {
   withTurns?: boolean;
   status?: readonly RunStatus[];
   agentIds?: readonly string[];
+  /** Only in trees whose top-level session is of one of these. */
+  rootAgentIds?: readonly string[];
   requesterKey?: string;
+  /** Only the descendants of this session, within `treeId`. */
+  below?: string;
   from?: string;
   to?: string;
   metadata?: Record<string, string>;
@@ -36,8 +41,9 @@ export async function listRuns(db: Queryable, filter: RunFilter): Promise<Page<I
       ['requester_key = ?', filter.requesterKey],
       ['status = ANY(?)', filter.status],
       ['agent_id = ANY(?)', filter.agentIds],
-      ['created_at >= ?', filter.from],
-      ['created_at < ?', filter.to],
+      ofRootAgents(filter.rootAgentIds),
+      ['strpos(session_key, ?) > 0', filter.below && descendantMark(filter.below)],
+      ...between('created_at', filter),
       ['metadata @> ?', filter.metadata],
       ['seq <= ?', filter.throughSeq],
       ['NOT archived', filter.includeArchived ? undefined : true],

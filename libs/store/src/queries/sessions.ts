@@ -4,7 +4,7 @@ import type { Session } from '#domain/state/session';
 import type { Queryable, Statement } from '../database.js';
 import { inTree, type InTree, type RowInTree } from './entities.js';
 import { gathered } from './gathered.js';
-import { list, type Page } from './listing.js';
+import { list, ofRootAgents, type Page } from './listing.js';
 import { filter, keyInTenant } from './lookups.js';
 
 /** Where a session is, with the one deployment-wide fact that a spawn needs, to save it a query. */
@@ -48,6 +48,7 @@ export interface SessionFilter {
   tenant: string;
   treeId?: string;
   agentIds?: readonly string[];
+  rootAgentIds?: readonly string[];
   kind?: SessionSpec['kind'];
   includeArchived: boolean;
   limit: number;
@@ -66,6 +67,7 @@ export async function listSessions(db: Queryable, filter: SessionFilter): Promis
       ['tree_id = ?', filter.treeId],
       ['kind = ?', filter.kind],
       ['agent_id = ANY(?)', filter.agentIds],
+      ofRootAgents(filter.rootAgentIds),
       ['NOT retired', filter.includeArchived ? undefined : true],
     ],
   });

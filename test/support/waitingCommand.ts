@@ -2,9 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tool, type Reply } from '#test/model';
-import type { Offshoot } from '#test/offshoot';
-import { until } from '#test/until';
+import { tool, type Reply } from './model.js';
+import type { Offshoot } from './offshoot.js';
+import { until } from './until.js';
 
 export const waitingCommand = (name: string): Reply =>
   tool('exec', { command: `echo $$ > ${name}.pid; until [ -e ${name}.go ]; do sleep 0.05; done; echo finished` });
