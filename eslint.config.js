@@ -32,7 +32,7 @@ const importDirection = [
   imports('libs/mcp', onlyLibs('client', 'contracts', 'domain'), noNest),
   imports(
     'libs/domain',
-    forbid('^(?!\\.|(zod|canonicalize|node:crypto|node:util)$)', 'The domain is pure: no I/O, no Nest, no other lib.'),
+    forbid('^(?!\\.|(zod|node:crypto|node:util)$)', 'The domain is pure: no I/O, no Nest, no other lib.'),
   ),
   imports('apps/*', noApps()),
   imports('apps/cli', noApps('api', 'worker')),

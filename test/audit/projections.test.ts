@@ -71,18 +71,6 @@ it('finds and repairs an edited, an added and a removed row', async () => {
   expect(await stored()).toEqual(before);
 });
 
-it('makes a pod forget the damaged rows that it had read', async () => {
-  const damaged = await app.session({ name: 'damaged' });
-  await app.sql(`UPDATE sessions SET state = state::jsonb || '{"children": 9}' WHERE id = '${damaged}'`);
-  const other = await app.addApi();
-  await other.spawn(damaged, '@a').then(({ runId }) => app.ended(runId));
-  await other.get(`/v1/sessions/${damaged}/tools`);
-  await outcomes(rebuildTree);
-  await app.ended((await other.spawn(damaged, '@b')).runId);
-  expect(await outcomes(checkTree)).toMatchObject({ [damaged]: { differences: [] } });
-  await other.stop();
-});
-
 it.each([1, 7])('gives the same rows when it forgets all that it holds after every %i events', async (page) => {
   const before = await stored();
   const forgetful: TreeWork = (_, tree, onEvents) =>
@@ -127,4 +115,16 @@ it('leaves alone a tree with an unknown event or a gap, and goes on with the oth
   expect(stdout).toMatch(new RegExp(`${holed}.*failed: seq 3 is missing`));
   expect(stdout).toContain('1 tree in order');
   expect(await stored()).toEqual(before);
+});
+
+it('makes a pod forget the damaged rows that it had read', async () => {
+  const damaged = await app.session({ name: 'damaged' });
+  await app.sql(`UPDATE sessions SET state = state::jsonb || '{"children": 9}' WHERE id = '${damaged}'`);
+  const other = await app.addApi();
+  await other.spawn(damaged, '@a').then(({ runId }) => app.ended(runId));
+  await other.get(`/v1/sessions/${damaged}/tools`);
+  await outcomes(rebuildTree);
+  await app.ended((await other.spawn(damaged, '@b')).runId);
+  expect(await outcomes(checkTree)).toMatchObject({ [damaged]: { differences: [] } });
+  await other.stop();
 });

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import canonicalize from 'canonicalize';
 import type { Event, StoredEvent } from '#domain/events/event';
+import { canonicalJson } from './canonicalJson.js';
 
 /** The hex SHA-256 of a value's RFC 8785 form. */
-export const digest = (value: unknown): string => hash('sha256', canonicalize(value) ?? '');
+export const digest = (value: unknown): string => hash('sha256', canonicalJson(value));
 
 export interface TreeHead {
   treeId: string;
