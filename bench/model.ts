@@ -15,8 +15,6 @@ export interface Model extends ModelOptions {
   url: string;
   /** Calls that have arrived and not been answered. */
   open: number;
-  /** The time from each answer to the arrival of the next request, summed. It means something for one client only. */
-  gapsMs: number;
   close(): void;
 }
 
@@ -42,17 +40,13 @@ function readCall(step: number, path: string): string {
 
 /** A Chat Completions server that costs as little as possible, so that what is measured is the engine. */
 export async function startModel(options: Partial<ModelOptions> = {}): Promise<Model> {
-  let answeredAt = 0;
   const server = createServer((request, response) => {
-    const arrivedAt = performance.now();
     model.open++;
     void text(request).then(async (body) => {
       const step = body.split('"role":"tool"').length - 1;
-      if (step > 0) model.gapsMs += arrivedAt - answeredAt;
       if (model.delayMs > 0) await sleep(model.delayMs, null, { ref: false });
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       response.end(step < model.reads ? readCall(step, model.file) : FINAL);
-      answeredAt = performance.now();
       model.open--;
     });
   });
@@ -61,7 +55,6 @@ export async function startModel(options: Partial<ModelOptions> = {}): Promise<M
     ...{ reads: 2, file: 'note.txt', delayMs: 0, ...options },
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     open: 0,
-    gapsMs: 0,
     close: () => server.close().closeAllConnections(),
   };
   return model;

@@ -13,6 +13,7 @@ export class ContextWindow {
   private readonly room: number;
   private tokensPerEstimate = 1;
   private lastEstimate = 0;
+  private counted = { cut: null as ContextCut | null, entries: 0, tokens: 0 };
 
   constructor(
     { contextWindow, maxTokens }: ModelRef,
@@ -23,7 +24,7 @@ export class ContextWindow {
 
   /** The cut to make before the next call, if any. `overflowed` is the provider's word that the estimate was too low. */
   plan(transcript: Transcript, overflowed: boolean): ContextCut | null {
-    const spoken = transcript.entries.reduce((sum, { message }) => sum + tokensOf(message), 0);
+    const spoken = this.count(transcript);
     const used = (this.lastEstimate = spoken + promptTokens(this.prompt));
     const room = this.room / this.tokensPerEstimate;
     if (overflowed) return planCut(transcript, spoken / 2, 1);
@@ -32,6 +33,14 @@ export class ContextWindow {
 
   calibrate(inputTokens: number): void {
     this.tokensPerEstimate = Math.max(1, inputTokens / this.lastEstimate);
+  }
+
+  /** Between cuts a transcript only grows, so each step counts only what is new. */
+  private count({ entries, cut }: Transcript): number {
+    const known = this.counted.cut === cut ? this.counted : { entries: 0, tokens: 0 };
+    const tokens = entries.slice(known.entries).reduce((sum, { message }) => sum + tokensOf(message), known.tokens);
+    this.counted = { cut, entries: entries.length, tokens };
+    return tokens;
   }
 }
 

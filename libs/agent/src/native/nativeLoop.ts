@@ -72,13 +72,15 @@ export class NativeLoop implements Runtime {
     const cut = this.window.plan(await this.catchUp(), !!overflowed);
     if (cut) await held.write((d, claim) => note(d, claim, 'context.cut', cut));
     else if (overflowed) throw overflowed;
+    const request = modelRequest(spec, held.claim.prompt, await this.catchUp(), step);
     const deltas = new Deltas(held, step.step);
+    const stopTimer = held.engine.metrics.timeModelCall();
     try {
       return await held.excused(
         this.models.call({
           agentId: held.run.spec.agentId,
           models: spec.models,
-          request: modelRequest(spec, held.claim.prompt, await this.catchUp(), step),
+          request,
           signal: held.interrupted,
           onDelta: (kind, text) => deltas.add(kind, text),
           onAttempt: ({ credential }) => {
@@ -89,11 +91,13 @@ export class NativeLoop implements Runtime {
         }),
       );
     } catch (error) {
-      if (error instanceof ModelError && error.code === 'context_overflow') return await this.ask(step, error);
-      throw error;
+      if (!(error instanceof ModelError) || error.code !== 'context_overflow') throw error;
+      overflowed = error;
     } finally {
+      stopTimer();
       deltas.reset();
     }
+    return this.ask(step, overflowed);
   }
 
   /** History is read once a claim. From there on the transcript follows the run's own writes. */

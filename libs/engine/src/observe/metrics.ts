@@ -18,6 +18,11 @@ export class Metrics {
   private readonly recoveries = this.counter('recoveries_total', 'Runs requeued after losing their worker');
   private readonly failedPosts = this.counter('failed_posts_total', 'Failed attempts to post to a channel');
   private readonly appends = this.histogram('append_seconds', 'Time to commit a group', [1, 2.5, 5, 10, 25, 100, 1000]);
+  private readonly modelCalls = this.histogram(
+    'model_call_seconds',
+    'Time of a model call, with its retries',
+    [100, 1000, 5000, 15_000, 60_000, 300_000],
+  );
   private readonly deliveries = this.histogram(
     'delivery_seconds',
     'Time from recording an item to its delivery',
@@ -46,6 +51,11 @@ export class Metrics {
 
   countAppend(seconds: number): void {
     this.appends.observe(seconds);
+  }
+
+  /** Returns the way to say that it is over. */
+  timeModelCall(): () => void {
+    return this.modelCalls.startTimer();
   }
 
   countCommit({ events, changed }: Commit): void {
