@@ -32,7 +32,10 @@ export async function withStack<Result>(
   try {
     const [postgres, model] = await Promise.all([ownPostgres({ max_connections: 200 }), startModel(options.model)]);
     const redis = options.queues === 'postgres' ? null : await startRedis();
-    stops.push(() => Promise.all([postgres.stop(), redis?.stop(), model.close()]));
+    stops.push(
+      () => Promise.all([postgres.stop(), redis?.stop()]),
+      () => model.close(),
+    );
     const folder = scratch();
     const workspace = join(folder, 'workspace');
     mkdirSync(workspace);
