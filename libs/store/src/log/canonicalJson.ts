@@ -4,8 +4,7 @@
 // eslint-disable-next-line no-control-regex -- these are what JSON escapes
 const NEEDS_ESCAPES = /["\\\u0000-\u001f\ud800-\udfff]/;
 
-const canonicalText = (text: string): string =>
-  NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`;
+const canonicalText = (text: string): string => (NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`);
 
 /** For plain data. As in JSON, a field that is `undefined` is left out. */
 export function canonicalJson(value: unknown): string {
