@@ -1,4 +1,5 @@
-import { checkRunDeadlines, markStalling } from '#domain/decide/timers';
+import { checkRunDeadlines } from '#domain/decide/deadlines';
+import { markStalling } from '#domain/decide/timers';
 import { runDueAt } from '#domain/state/run';
 import type { Instant } from '#domain/time';
 import { SYSTEM } from '#engine/caller';

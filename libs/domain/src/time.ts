@@ -12,3 +12,5 @@ export const msBetween = (from: Instant, to: Instant): number => Date.parse(to) 
 export function earliest(...instants: (Instant | null | undefined)[]): Instant | null {
   return instants.reduce<Instant | null>((first, next) => (next && (!first || next < first) ? next : first), null);
 }
+
+export const isPast = (now: Instant, due: Instant | null | undefined): boolean => !!due && due <= now;

@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest';
+import { claimRun } from '../src/decide/claim.js';
 import { pauseRun, resumeRun } from '../src/decide/control.js';
+import { checkRunDeadlines } from '../src/decide/deadlines.js';
 import { note } from '../src/decide/steps.js';
 import { unbindSession } from '../src/decide/threads.js';
-import { archiveIfDue, checkRunDeadlines, markStalling } from '../src/decide/timers.js';
+import { archiveIfDue, markStalling } from '../src/decide/timers.js';
 import { STALL } from './support/worker.js';
 import { given, type World } from './support/world.js';
 
@@ -37,6 +39,17 @@ describe('run timeout', () => {
     });
     expect(world.announcements()[0]!.spec.text).toContain('Status: timed out');
     expect(child.run.archivedAt).toBeNull();
+  });
+
+  it('ends a run that is woken after its deadline, before any sweep has', () => {
+    const world = given({ runTimeoutSeconds: 10, maxSpawnDepth: 2 });
+    const parent = world.start();
+    const child = world.start({}, parent.run.sessionKey);
+    parent.yield();
+    expect(statusAfter(world, 10, child)).toBe('timed_out');
+    const { prompt } = parent.claim;
+    expect(world.when((d) => claimRun(d, { runId: parent.id, workerId: 'next', prompt, obstacle: null }))).toBeNull();
+    expect(parent.run.status).toBe('timed_out');
   });
 
   it('diagnoses a run that got no reply', () => {

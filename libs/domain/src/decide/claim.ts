@@ -4,6 +4,7 @@ import { Fenced } from '../refusal.js';
 import { isDue, type Run } from '../state/run.js';
 import { backgroundEnded, INTERRUPTED, OUTCOME_UNKNOWN } from '../text/inputs.js';
 import { advance, finish, type Directive } from './advance.js';
+import { checkRunDeadlines } from './deadlines.js';
 import type { Decision } from './decision.js';
 
 /** A worker's hold on a run. Every claim raises the epoch, so at most one is valid. */
@@ -35,6 +36,8 @@ export interface ClaimRequest {
 /** `null` when the run is not due: jobs are hints, and may be stale or doubled. */
 export function claimRun(d: Decision, request: ClaimRequest): { claim: Claim; run: Run; directive: Directive } | null {
   const { runId, workerId, prompt, obstacle } = request;
+  // A run can be woken between its deadline and the sweep that would end it.
+  if (isDue(d.run(runId))) checkRunDeadlines(d, runId);
   const run = d.run(runId);
   if (!isDue(run)) return null;
   const claim = { runId, epoch: run.epoch + 1, prompt };

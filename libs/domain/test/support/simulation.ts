@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { holds } from '../../src/decide/claim.js';
 import { pauseRun, resumeRun, steerRun, stopRuns } from '../../src/decide/control.js';
+import { checkRunDeadlines } from '../../src/decide/deadlines.js';
 import type { Decision } from '../../src/decide/decision.js';
 import { receiveMessage } from '../../src/decide/messages.js';
 import { answerApproval, answerToolCall } from '../../src/decide/questions.js';
@@ -11,13 +12,7 @@ import { delegate, spawn } from '../../src/decide/spawn.js';
 import type { SpawnOrder } from '../../src/decide/spawnOrder.js';
 import { recordProcessNotice } from '../../src/decide/steps.js';
 import { bindThread } from '../../src/decide/threads.js';
-import {
-  archiveIfDue,
-  checkRunDeadlines,
-  expireBindingIfDue,
-  expireQuestionIfDue,
-  markStalling,
-} from '../../src/decide/timers.js';
+import { archiveIfDue, expireBindingIfDue, expireQuestionIfDue, markStalling } from '../../src/decide/timers.js';
 import { yieldTurn } from '../../src/decide/toolCalls.js';
 import { Fenced, Refusal } from '../../src/refusal.js';
 import { isKind } from '../../src/state/item.js';

@@ -1,11 +1,6 @@
+import { checkRunDeadlines } from '#domain/decide/deadlines';
 import type { Decider } from '#domain/decide/decision';
-import {
-  archiveIfDue,
-  checkRunDeadlines,
-  expireBindingIfDue,
-  expireQuestionIfDue,
-  recordLateInspection,
-} from '#domain/decide/timers';
+import { archiveIfDue, expireBindingIfDue, expireQuestionIfDue, recordLateInspection } from '#domain/decide/timers';
 import { hasEnded, worktreeToInspect } from '#domain/state/run';
 import { dueTimers, type TimerKind } from '#store/cluster/dueWork';
 import { readEntity } from '#store/queries/entities';
