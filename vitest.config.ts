@@ -5,6 +5,8 @@ export default defineConfig({
   test: {
     include: ['{apps,libs}/*/test/**/*.test.ts', 'test/**/*.test.ts'],
     globalSetup: 'test/support/globalSetup.ts',
+    // The default leaves a core idle, which on two cores is half the machine.
+    maxWorkers: '100%',
     // Deadlines only catch a hang: no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -84,15 +84,17 @@ describe.each(backends)('queues on %s', (backend) => {
     await expectLaneOfTwo(queues, held);
   });
 
-  test.runIf(backend === 'redis')('keeps the lane after a wipe that drops no connection', async () => {
-    const queues = await open();
-    const held = heldJobs();
-    queues.consume('subagent', 64, held.handler);
-    const redis = new Redis(server.urls().redisUrl!);
-    await redis.flushall();
-    redis.disconnect();
-    await expectLaneOfTwo(queues, held);
-  });
+  if (backend === 'redis') {
+    test('keeps the lane after a wipe that drops no connection', async () => {
+      const queues = await open();
+      const held = heldJobs();
+      queues.consume('subagent', 64, held.handler);
+      const redis = new Redis(server.urls().redisUrl!);
+      await redis.flushall();
+      redis.disconnect();
+      await expectLaneOfTwo(queues, held);
+    });
+  }
 
   test('goes by priority, then arrival; a re-add is no new job, but a new wake-up is', async () => {
     const queues = await open();
