@@ -108,6 +108,29 @@ describe('in the database', () => {
     expect(await verify(earlier)).toEqual({ ok: true, trees: 2, events: 2 * last, broken: null });
   });
 
+  it('follows a tree over many pages, and names the first of two faults', async () => {
+    const length = 10_001;
+    const more = Array.from({ length: length - last }, (_, index) => ({
+      ...events[2],
+      seq: last + 1 + index,
+      data: {},
+    }));
+    const grown = seal({ ...events.at(-1), rootKey: '' }, more);
+    await db.query(
+      `INSERT INTO events SELECT tree_id, at, n, version, run_id, tenant, type, session_key, actor_type, actor_id, $1, p, h, '{}'
+       FROM events, unnest($2::int[], $3::text[], $4::text[]) AS grown(n, p, h) ${at(3)}`,
+      [digest({}), ...(['seq', 'prevHash', 'hash'] as const).map((field) => grown.map((event) => event[field]))],
+    );
+    await asOwner(setHead(grown.at(-1)));
+    expect(await verify()).toMatchObject({ ok: true, events: length + last });
+    expect((await app.cli('audit', 'verify')).stdout).toContain(
+      `Intact: ${(length + last).toLocaleString('en')} events`,
+    );
+
+    await asOwner(`DELETE FROM events ${at(501)}; UPDATE events SET actor_id = 'x' ${at(1200)}`);
+    expect((await app.cli('audit', 'verify')).stdout).toContain('seq 501: the event is missing');
+  });
+
   it('names the tree and seq, and exits 1', async () => {
     await asOwner(`DELETE FROM events ${at(3)}`);
     expect(await app.cli('audit', 'verify')).toMatchObject({

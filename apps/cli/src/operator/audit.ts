@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Checkpoint, Verification } from '#contracts/audit';
 import { takeCheckpoint } from '#store/audit/checkpoint';
 import { exportLog } from '#store/audit/exportLog';
+import { linkOf } from '#store/audit/link';
 import { countEvents, type Scope } from '#store/audit/scope';
 import { verifierFor, verifyLog } from '#store/audit/verifyLog';
 import type { Database } from '#store/database';
@@ -10,6 +11,7 @@ import { print, printJsonLine } from '../client/output.js';
 import { oneLine, plain } from '../client/plainText.js';
 import { linesOf, parseEvent, readCheckpoint } from './auditFiles.js';
 import { counted } from './counted.js';
+import { withLinkThreads } from './linkThreads.js';
 import { withProgressBar } from './progressBar.js';
 import { withExistingLog } from './withDatabase.js';
 
@@ -21,10 +23,10 @@ export interface VerifyOptions {
 export type ScopeOptions = Pick<Scope, 'session' | 'tenant'>;
 
 function verifyDatabase(checkpoint: Checkpoint | undefined): Promise<Verification> {
-  return withExistingLog((db) =>
+  return withExistingLog((db, url) =>
     withProgressBar(
       () => countEvents(db, {}),
-      ({ advance }) => verifyLog(db, {}, { checkpoint, onEvents: advance }),
+      ({ advance }) => withLinkThreads(url, (reader) => verifyLog(db, {}, { checkpoint, reader, onEvents: advance })),
     ),
   );
 }
@@ -41,7 +43,7 @@ function verifyExport(path: string, checkpoint: Checkpoint | undefined): Promise
           if (line.trim() === '') continue;
           const event = parseEvent(line);
           if (!event) throw new Error(`line ${number} of ${path} is not a whole event${previous}`);
-          verifier.add(event);
+          verifier.add(linkOf(event));
           if (!verifier.ok) return verifier.finish();
           previous = `: it follows seq ${event.seq} of tree ${event.treeId}`;
         }

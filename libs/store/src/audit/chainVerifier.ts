@@ -1,6 +1,5 @@
 import type { Verification } from '#contracts/audit';
-import type { StoredEvent } from '#domain/events/event';
-import { digest, envelopeHash } from '../log/hashChain.js';
+import type { Link } from './link.js';
 
 /** A record, kept apart from the events, that a tree once had this event. */
 export interface Anchor {
@@ -16,7 +15,7 @@ export class ChainVerifier {
   private readonly result: Verification = { ok: true, trees: 0, events: 0, broken: null };
   private readonly unmet = new Map<string, Anchor[]>();
   private anchors: Anchor[] = [];
-  private last: StoredEvent | undefined;
+  private last: Link | undefined;
 
   get ok(): boolean {
     return this.result.ok;
@@ -27,13 +26,13 @@ export class ChainVerifier {
     this.unmet.set(anchor.treeId, [...(this.unmet.get(anchor.treeId) ?? []), anchor]);
   }
 
-  add(event: StoredEvent): void {
-    if (event.treeId !== this.last?.treeId) this.turnTo(event.treeId);
+  add(link: Link): void {
+    if (link.treeId !== this.last?.treeId) this.turnTo(link.treeId);
     if (!this.ok) return;
     const seq = (this.last?.seq ?? 0) + 1;
-    const reason = this.faultOf(event, seq);
-    if (reason) return this.fail(event.treeId, seq, reason);
-    this.last = event;
+    const reason = this.faultOf(link, seq);
+    if (reason) return this.fail(link.treeId, seq, reason);
+    this.last = link;
     this.result.events++;
   }
 
@@ -50,13 +49,12 @@ export class ChainVerifier {
     return this.result;
   }
 
-  private faultOf(event: StoredEvent, seq: number): string | null {
-    if (event.seq !== seq) return `the event is missing or out of order: seq ${event.seq} stands in its place`;
-    if (envelopeHash(event) !== event.hash) return 'the event was edited or moved: it does not match its hash';
-    if (!matchesData(event)) return 'the data was edited: it does not match its dataHash';
-    if (event.prevHash !== (this.last?.hash ?? null))
+  private faultOf(link: Link, seq: number): string | null {
+    if (link.seq !== seq) return `the event is missing or out of order: seq ${link.seq} stands in its place`;
+    if (link.damage) return link.damage;
+    if (link.prevHash !== (this.last?.hash ?? null))
       return 'this event or the one before was replaced: prevHash does not link them';
-    const contrary = this.anchors.find((anchor) => anchor.seq === seq && anchor.hash !== event.hash);
+    const contrary = this.anchors.find((anchor) => anchor.seq === seq && anchor.hash !== link.hash);
     return contrary ? `the chain was rewritten at or before this event: ${contrary.source} has another hash` : null;
   }
 
@@ -74,14 +72,5 @@ export class ChainVerifier {
     const beyond = this.anchors.find(({ seq }) => seq > end);
     if (beyond)
       this.fail(beyond.treeId, end + 1, `the chain is cut off: ${beyond.source} goes on to seq ${beyond.seq}`);
-  }
-}
-
-function matchesData({ data, dataHash }: StoredEvent): boolean {
-  try {
-    return digest(data) === dataHash;
-  } catch {
-    // Such as 1e999, which has no canonical form and so was never written by Offshoot.
-    return false;
   }
 }

@@ -1,5 +1,5 @@
 import type { Queryable } from '../database.js';
-import { readLog } from './readLog.js';
+import { readLog, readSpans } from './readLog.js';
 import type { Scope } from './scope.js';
 
 /** JSON Lines, tree after tree. */
@@ -8,7 +8,7 @@ export async function* exportLog(
   scope: Scope,
   onEvents?: (count: number) => void,
 ): AsyncGenerator<string> {
-  for await (const { events } of readLog(db, scope)) {
+  for await (const { items: events } of readLog(db, scope, { read: (spans) => readSpans(db, spans), ahead: 1 })) {
     if (events.length > 0) yield events.map((event) => `${JSON.stringify(event)}\n`).join('');
     onEvents?.(events.length);
   }

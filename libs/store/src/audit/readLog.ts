@@ -1,55 +1,51 @@
+import { setImmediate } from 'node:timers/promises';
 import type { StoredEvent } from '#domain/events/event';
 import type { Queryable } from '../database.js';
-import { EVENT_COLUMNS, eventPages, LAST_SEQ } from '../queries/events.js';
-import { readAhead } from './readAhead.js';
-import { treePages, type ListedTree, type Scope } from './scope.js';
+import { EVENT_COLUMNS } from '../queries/events.js';
+import { planPages, type Span } from './planPages.js';
+import type { ListedTree, Scope } from './scope.js';
 
-export interface LogPage {
+export interface LogPage<Item> {
   /** The trees that begin on this page. */
   trees: ListedTree[];
-  events: StoredEvent[];
+  items: Item[];
 }
 
-const PAGE = 500;
+export interface PageReader<Item> {
+  /** One item for each event of the spans, in their order. */
+  read(spans: Span[]): Promise<Item[]>;
+  /** How many pages it is asked for before they are needed. */
+  ahead: number;
+}
 
-const OF_TREES = {
-  name: 'events_of_trees',
+const OF_SPANS = {
+  name: 'events_of_spans',
   text: `
-    SELECT e.* FROM unnest($1::uuid[], $2::int[]) AS listed(id, through), LATERAL (
-      SELECT ${EVENT_COLUMNS} FROM events WHERE tree_id = listed.id AND seq <= listed.through ORDER BY seq
+    SELECT e.* FROM unnest($1::uuid[], $2::int[], $3::int[]) AS span(id, first, last), LATERAL (
+      SELECT ${EVENT_COLUMNS} FROM events WHERE tree_id = span.id AND seq BETWEEN span.first AND span.last ORDER BY seq
     ) AS e`,
 };
 
-/** Small trees share a page. A tree that is longer than one stands alone. */
-function* groupsOf(trees: readonly ListedTree[]): Generator<ListedTree[]> {
-  let [group, size]: [ListedTree[], number] = [[], 0];
-  for (const tree of trees) {
-    if (group.length > 0 && size + tree.lastSeq > PAGE) {
-      yield group;
-      [group, size] = [[], 0];
-    }
-    group.push(tree);
-    size += tree.lastSeq;
-  }
-  if (group.length > 0) yield group;
-}
-
-async function* pagesOf(db: Queryable, scope: Scope): AsyncGenerator<LogPage> {
-  for await (const listed of treePages(db, scope)) {
-    for (const trees of groupsOf(listed)) {
-      const long = trees.find(({ lastSeq }) => lastSeq > PAGE);
-      if (long) {
-        yield { trees, events: [] };
-        // From below 1, where only a forged event could be.
-        const range = { treeId: long.treeId, after: -LAST_SEQ - 1, through: long.lastSeq, limit: PAGE };
-        for await (const events of eventPages(db, range)) yield { trees: [], events };
-      } else {
-        const columns = [trees.map(({ treeId }) => treeId), trees.map(({ lastSeq }) => lastSeq)];
-        yield { trees, events: await db.query(OF_TREES, columns) };
-      }
-    }
-  }
+export function readSpans(db: Queryable, spans: readonly Span[]): Promise<StoredEvent[]> {
+  const columns = (['treeId', 'first', 'last'] as const).map((field) => spans.map((span) => span[field]));
+  return db.query(OF_SPANS, columns);
 }
 
 /** Tree after tree, each as far as it went when it was listed. It holds no lock, and no connection between pages. */
-export const readLog = (db: Queryable, scope: Scope): AsyncGenerator<LogPage> => readAhead(pagesOf(db, scope));
+export async function* readLog<Item>(
+  db: Queryable,
+  scope: Scope,
+  reader: PageReader<Item>,
+): AsyncGenerator<LogPage<Item>> {
+  const coming: Promise<LogPage<Item>>[] = [];
+  for await (const { trees, spans } of planPages(db, scope)) {
+    const page = reader.read(spans).then((items) => ({ trees, items }));
+    // Its failure is met at its turn, or is of no interest if the caller has left.
+    page.catch(() => undefined);
+    coming.push(page);
+    // The query leaves only on a later turn of the event loop, and the caller's work takes none.
+    await setImmediate();
+    yield* coming.splice(0, coming.length - reader.ahead);
+  }
+  yield* coming;
+}

@@ -1,11 +1,14 @@
 import type { Checkpoint, Verification } from '#contracts/audit';
 import type { Queryable } from '../database.js';
 import { ChainVerifier } from './chainVerifier.js';
-import { readLog } from './readLog.js';
+import { linkOf, type Link } from './link.js';
+import { readLog, readSpans, type PageReader } from './readLog.js';
 import type { Scope } from './scope.js';
 
 export interface VerifyOptions {
   checkpoint?: Checkpoint;
+  /** For reading and hashing elsewhere than in this thread. */
+  reader?: PageReader<Link>;
   onEvents(count: number): void;
 }
 
@@ -19,9 +22,10 @@ export function verifierFor(checkpoint: Checkpoint | undefined): ChainVerifier {
 /** Recomputes every chain, and holds each against its head in the database and in the checkpoint. */
 export async function verifyLog(db: Queryable, scope: Scope, options: VerifyOptions): Promise<Verification> {
   const verifier = verifierFor(options.checkpoint);
-  for await (const { trees, events } of readLog(db, scope)) {
+  const reader = options.reader ?? { read: async (spans) => (await readSpans(db, spans)).map(linkOf), ahead: 1 };
+  for await (const { trees, items: links } of readLog(db, scope, reader)) {
     for (const { treeId, seq, hash } of trees) verifier.expect({ treeId, seq, hash, source: 'its head' });
-    for (const event of events) verifier.add(event);
+    for (const link of links) verifier.add(link);
     const overrun = trees.find(({ seq, lastSeq }) => lastSeq > seq);
     if (overrun)
       verifier.fail(
@@ -30,7 +34,7 @@ export async function verifyLog(db: Queryable, scope: Scope, options: VerifyOpti
         'the event was added, or the head set back: it lies past the head',
       );
     if (!verifier.ok) break;
-    options.onEvents(events.length);
+    options.onEvents(links.length);
   }
   return verifier.finish();
 }

@@ -3,7 +3,7 @@ import { evolve } from '#domain/evolve/evolve';
 import { Refusal } from '#domain/refusal';
 import type { Entities, EntityKey, EntityKind } from '#domain/state/entities';
 import { NotLoaded, Tree, type Need } from '#domain/state/tree';
-import { readAhead } from '../audit/readAhead.js';
+import { readAhead } from './readAhead.js';
 import type { Queryable } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
 import { eventPages } from '../queries/events.js';
