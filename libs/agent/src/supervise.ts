@@ -1,7 +1,7 @@
 import { checkRunDeadlines } from '#domain/decide/deadlines';
 import { markStalling } from '#domain/decide/timers';
 import { runDueAt } from '#domain/state/run';
-import type { Instant } from '#domain/time';
+import { isPast, type Instant } from '#domain/time';
 import { SYSTEM } from '#engine/caller';
 import { EVERY_EPOCH } from '#engine/cluster/signal';
 import { HeldRun } from './heldRun.js';
@@ -10,7 +10,7 @@ import { HeldRun } from './heldRun.js';
 export function supervise(held: HeldRun, now: Instant): void {
   const { deadline, run, tool, quietMs } = held;
   if (held.claim.epoch === EVERY_EPOCH || held.halted.aborted) return;
-  if (deadline && deadline <= now) {
+  if (isPast(now, deadline)) {
     held.deadline = null;
     held.writeAside((d) => checkRunDeadlines(d, run.id, held.credential));
   }

@@ -1,7 +1,7 @@
 import type { EventData } from '../events/event.js';
 import { Refusal } from '../refusal.js';
 import type { Item } from '../state/item.js';
-import { later } from '../time.js';
+import { isPast, later } from '../time.js';
 import type { Decision } from './decision.js';
 import { wake } from './wake.js';
 
@@ -18,7 +18,7 @@ export function claimAnnouncement(
 ): { id: string; expiresAt: string } | null {
   const free = d.tree
     .getAll('item', candidateIds)
-    .find(({ delivery, claim }) => delivery !== 'delivered' && (!claim || claim.expiresAt <= d.now));
+    .find(({ delivery, claim }) => delivery !== 'delivered' && (!claim || isPast(d.now, claim.expiresAt)));
   if (!free) return null;
   const expiresAt = later(d.now, lease.seconds * 1000);
   d.emit(free.sessionKey, 'announce.claimed', { announcementId: free.id, tokenHash: lease.tokenHash, expiresAt });

@@ -1,7 +1,7 @@
 import { Refusal } from '../refusal.js';
 import type { Item } from '../state/item.js';
 import type { Run } from '../state/run.js';
-import { later } from '../time.js';
+import { isPast, later } from '../time.js';
 import type { Route } from '../values.js';
 import type { Decision } from './decision.js';
 import { wake } from './wake.js';
@@ -61,7 +61,7 @@ function askerOf(d: Decision, itemId: string, kind: Question['spec']['kind']): R
   const item = d.tree.find('item', itemId);
   const name = `${kind.replace('_', ' ')} ${itemId}`;
   if (!item || !isQuestion(item) || item.spec.kind !== kind) throw new Refusal('not_found', `there is no ${name}`);
-  const resolution = item.resolution ?? (item.spec.expiresAt <= d.now ? 'expired' : null);
+  const resolution = item.resolution ?? (isPast(d.now, item.spec.expiresAt) ? 'expired' : null);
   if (resolution)
     throw new Refusal('already_resolved', `${name} is no longer open: it was resolved as "${resolution}"`);
   return d.run(item.spec.runId);

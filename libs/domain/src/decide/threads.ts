@@ -2,6 +2,7 @@ import type { EventData } from '../events/event.js';
 import { Refusal } from '../refusal.js';
 import type { ChannelSettings, Settings } from '../settings.js';
 import { bindingDueAt, bindingIdOf, type Binding } from '../state/binding.js';
+import { isPast } from '../time.js';
 import type { Route } from '../values.js';
 import type { Decision } from './decision.js';
 
@@ -19,7 +20,7 @@ export function liveBinding(d: Decision, route: Route | null): Binding | null {
   const binding = route?.threadId === undefined ? null : d.tree.find('binding', bindingIdOf(route));
   if (!binding?.live) return null;
   const due = bindingDueAt(binding);
-  return due && due <= d.now ? null : binding;
+  return isPast(d.now, due) ? null : binding;
 }
 
 /** A thread has one session and a session one thread, so either's old binding goes. */
