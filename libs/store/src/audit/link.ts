@@ -1,5 +1,8 @@
 import type { StoredEvent } from '#domain/events/event';
+import type { Queryable } from '../database.js';
 import { digest, envelopeHash } from '../log/hashChain.js';
+import type { Span } from './planPages.js';
+import { readSpans } from './readLog.js';
 
 /** An event's place in its chain, once it has been held against its own hashes. */
 export interface Link extends Pick<StoredEvent, 'treeId' | 'seq' | 'prevHash' | 'hash'> {
@@ -24,4 +27,8 @@ function damageOf(event: StoredEvent): string | null {
 export function linkOf(event: StoredEvent): Link {
   const { treeId, seq, prevHash, hash } = event;
   return { treeId, seq, prevHash, hash, damage: damageOf(event) };
+}
+
+export async function readLinks(db: Queryable, spans: readonly Span[]): Promise<Link[]> {
+  return (await readSpans(db, spans)).map(linkOf);
 }

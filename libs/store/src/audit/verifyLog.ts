@@ -1,8 +1,8 @@
 import type { Checkpoint, Verification } from '#contracts/audit';
 import type { Queryable } from '../database.js';
 import { ChainVerifier } from './chainVerifier.js';
-import { linkOf, type Link } from './link.js';
-import { readLog, readSpans, type PageReader } from './readLog.js';
+import { readLinks, type Link } from './link.js';
+import { readLog, type PageReader } from './readLog.js';
 import type { Scope } from './scope.js';
 
 export interface VerifyOptions {
@@ -22,7 +22,7 @@ export function verifierFor(checkpoint: Checkpoint | undefined): ChainVerifier {
 /** Recomputes every chain, and holds each against its head in the database and in the checkpoint. */
 export async function verifyLog(db: Queryable, scope: Scope, options: VerifyOptions): Promise<Verification> {
   const verifier = verifierFor(options.checkpoint);
-  const reader = options.reader ?? { read: async (spans) => (await readSpans(db, spans)).map(linkOf), ahead: 1 };
+  const reader = options.reader ?? { read: (spans) => readLinks(db, spans), ahead: 1 };
   for await (const { trees, items: links } of readLog(db, scope, reader)) {
     for (const { treeId, seq, hash } of trees) verifier.expect({ treeId, seq, hash, source: 'its head' });
     for (const link of links) verifier.add(link);

@@ -3,10 +3,10 @@ import { evolve } from '#domain/evolve/evolve';
 import { Refusal } from '#domain/refusal';
 import type { Entities, EntityKey, EntityKind } from '#domain/state/entities';
 import { NotLoaded, Tree, type Need } from '#domain/state/tree';
-import { readAhead } from './readAhead.js';
 import type { Queryable } from '../database.js';
 import type { TreeHead } from '../log/hashChain.js';
 import { eventPages } from '../queries/events.js';
+import { readAhead } from './readAhead.js';
 import { ReplayedRows } from './replayedRows.js';
 import { takeChanged } from './upsert.js';
 
