@@ -5,11 +5,14 @@ export class Usage implements MigrationInterface {
 
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
-      -- One row for each model call, and one without a model for each sub-agent run.
+      -- A tree's model calls, summed by minute, model, agent and metadata, of which "key" is a digest. "at" is the time of
+      -- the first. Rows without a model count sub-agent runs.
       -- Erasure clears "session_key" and "metadata", which hold a caller's words.
       CREATE TABLE usage_entries (
         tree_id       uuid NOT NULL,
-        seq           integer NOT NULL,
+        key           bytea NOT NULL,
+        first_seq     integer NOT NULL,
+        last_seq      integer NOT NULL,
         tenant        text COLLATE "C" NOT NULL,
         at            timestamptz NOT NULL,
         model         text,
@@ -23,7 +26,8 @@ export class Usage implements MigrationInterface {
         cache_write   bigint NOT NULL,
         cost_usd      numeric,
         estimated     boolean NOT NULL,
-        PRIMARY KEY (tree_id, seq)
+        runs          integer NOT NULL,
+        PRIMARY KEY (tree_id, key)
       );
       CREATE INDEX usage_entries_by_time ON usage_entries (tenant, at) WHERE model IS NOT NULL;
 

@@ -1,70 +1,62 @@
 import type { Queryable } from '#database/database';
-
-/** The events that add to a bill or a budget. */
-export const COUNTED_TYPES: readonly string[] = [
-  'run.progressed',
-  'attempt.billed',
-  'context.summarised',
-  'run.spawned',
-];
+import { usageEventsIn } from './usageEvents.js';
 
 const TREES_PER_STATEMENT = 100;
 const EVENTS_PER_TREE = 2000;
 
 /** Rows for `usage_days`. */
 export const daysOf = (entries: string): string => `
-  SELECT tenant, (at AT TIME ZONE 'UTC')::date, sum(input + output), coalesce(sum(cost_usd), 0),
-    count(*) FILTER (WHERE model IS NULL)
+  SELECT tenant, (at AT TIME ZONE 'UTC')::date, sum(input + output), coalesce(sum(cost_usd), 0), sum(runs)
   FROM ${entries} GROUP BY 1, 2 ORDER BY 1, 2`;
 
-// Only entries that are new reach the sums, so any number of pods may count one tree at once. Each table is written in
-// the order of its key, so they cannot deadlock.
+const SUMMED = ['input', 'output', 'cache_read', 'cache_write', 'runs'];
+
+// Only the pod that moves a tree's cursor counts those events, so any number may try at once. Cursors and days are
+// written in the order of their keys, so the pods cannot deadlock.
 const COUNT = {
   name: 'count_usage',
   text: `
     WITH due AS MATERIALIZED (
-      SELECT t.id, t.session_key, t.seq AS head, after, least(t.seq, after + ${EVENTS_PER_TREE}) AS through
+      SELECT t.id AS tree_id, t.session_key, t.seq AS head, after, least(t.seq, after + ${EVENTS_PER_TREE}) AS through
       FROM unnest($1::uuid[]) AS asked(id) JOIN trees t USING (id) LEFT JOIN usage_cursors c ON c.tree_id = t.id,
         LATERAL (SELECT coalesce(c.seq, 0) AS after) AS counted
       WHERE t.seq > after
     ),
-    added AS (
-      INSERT INTO usage_entries (tree_id, seq, tenant, at, model, agent_id, root_agent_id, session_key, metadata,
-        input, output, cache_read, cache_write, cost_usd, estimated)
-      SELECT due.id, e.seq, e.tenant, e.at, billed.model, split_part(e.session_key, ':', 2),
-        split_part(due.session_key, ':', 2), due.session_key, run.metadata, coalesce(u.input, 0), coalesce(u.output, 0),
-        coalesce(u."cacheRead", 0), coalesce(u."cacheWrite", 0), u."costUsd", coalesce(u.estimated, false)
-      FROM due
-      CROSS JOIN LATERAL (
-        SELECT * FROM events WHERE tree_id = due.id AND seq > after AND seq <= through AND type = ANY($2) OFFSET 0
-      ) AS e
-      CROSS JOIN json_to_record(CASE WHEN json_typeof(e.data) = 'object' THEN e.data END) AS d(model json, usage json, depth int)
-      CROSS JOIN json_to_record(d.usage)
-        AS u(input numeric, output numeric, "cacheRead" numeric, "cacheWrite" numeric, "costUsd" numeric, estimated boolean)
-      CROSS JOIN LATERAL (SELECT coalesce((d.model->>'provider') || '/' || (d.model->>'id'), d.model #>> '{}') AS model) AS billed
-      LEFT JOIN LATERAL (SELECT metadata FROM runs WHERE id = e.run_id::text AND (tree_id = due.id) IS TRUE LIMIT 1) AS run ON true
-      WHERE billed.model IS NOT NULL OR d.depth > 0
-      ORDER BY 1, 2
-      ON CONFLICT DO NOTHING
-      RETURNING *
+    moved AS (
+      INSERT INTO usage_cursors AS c SELECT tree_id, through FROM due ORDER BY tree_id
+      ON CONFLICT (tree_id) DO UPDATE SET seq = excluded.seq WHERE c.seq = (SELECT after FROM due WHERE tree_id = c.tree_id)
+      RETURNING tree_id
+    ),
+    added AS MATERIALIZED (
+      SELECT tree_id,
+        sha256(convert_to(jsonb_build_array(minute, model, agent_id, metadata)::text, 'UTF8')) AS key,
+        min(seq) AS first_seq, max(seq) AS last_seq, tenant, min(at) AS at, model, agent_id, root_agent_id, session_key,
+        metadata, sum(input) AS input, sum(output) AS output, sum(cache_read) AS cache_read, sum(cache_write) AS cache_write,
+        sum(cost_usd) AS cost_usd, bool_or(estimated) AS estimated, count(*) FILTER (WHERE model IS NULL) AS runs
+      FROM (${usageEventsIn('(SELECT * FROM due JOIN moved USING (tree_id))')}) AS used,
+        date_trunc('minute', at AT TIME ZONE 'UTC') AS minute
+      GROUP BY tree_id, minute, model, agent_id, metadata, tenant, root_agent_id, session_key
+    ),
+    entered AS (
+      INSERT INTO usage_entries AS e SELECT * FROM added
+      ON CONFLICT (tree_id, key) DO UPDATE SET last_seq = excluded.last_seq, at = least(e.at, excluded.at),
+        ${SUMMED.map((column) => `${column} = e.${column} + excluded.${column}`).join(', ')},
+        cost_usd = coalesce(e.cost_usd + excluded.cost_usd, e.cost_usd, excluded.cost_usd),
+        estimated = e.estimated OR excluded.estimated
     ),
     summed AS (
       INSERT INTO usage_days AS d ${daysOf('added')}
       ON CONFLICT (tenant, day) DO UPDATE
         SET tokens = d.tokens + excluded.tokens, cost_usd = d.cost_usd + excluded.cost_usd, runs = d.runs + excluded.runs
-    ),
-    advanced AS (
-      INSERT INTO usage_cursors AS c SELECT id, through FROM due ORDER BY id
-      ON CONFLICT (tree_id) DO UPDATE SET seq = greatest(c.seq, excluded.seq)
     )
-    SELECT id FROM due WHERE through < head`,
+    SELECT tree_id AS id FROM due WHERE through < head OR tree_id NOT IN (SELECT tree_id FROM moved)`,
 };
 
 /** Counts the events of these trees that have not been counted yet. */
 export async function countUsage(db: Queryable, treeIds: readonly string[]): Promise<void> {
   for (let from = 0; from < treeIds.length; from += TREES_PER_STATEMENT) {
     for (let behind = treeIds.slice(from, from + TREES_PER_STATEMENT); behind.length > 0;) {
-      behind = (await db.query<{ id: string }>(COUNT, [behind, COUNTED_TYPES])).map(({ id }) => id);
+      behind = (await db.query<{ id: string }>(COUNT, [behind])).map(({ id }) => id);
     }
   }
 }

@@ -6,6 +6,10 @@ import { countUsage, daysOf } from './countUsage.js';
 const lockAgainstRebuild = (tx: Queryable, mode: '' | '_shared'): Promise<unknown> =>
   tx.query(`SELECT pg_advisory_xact_lock${mode}(hashtext('offshoot.usage'))`);
 
+// The key goes too, since a guess at the metadata could be checked against it.
+const CLEAR_WORDS = `
+  UPDATE usage_entries SET session_key = NULL, metadata = NULL, key = int4send(first_seq) WHERE tree_id = $1`;
+
 /** Counts the rest of a stopped tree's log, and keeps the figures without the caller's words. */
 export async function sealUsage(db: Database, treeId: string): Promise<void> {
   await db.transaction(async (tx) => {
@@ -14,7 +18,7 @@ export async function sealUsage(db: Database, treeId: string): Promise<void> {
     await tx.query(seal, [treeId]);
   });
   await countUsage(db, [treeId]);
-  await db.query('UPDATE usage_entries SET session_key = NULL, metadata = NULL WHERE tree_id = $1', [treeId]);
+  await db.query(CLEAR_WORDS, [treeId]);
 }
 
 const FORGET = `

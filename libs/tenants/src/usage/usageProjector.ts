@@ -6,8 +6,9 @@ import { Database } from '#database/database';
 import type { Commit } from '#domain/tree/commit';
 import { LOGGER } from '#observability/loggerModule';
 import { withoutRepeats } from '#observability/withoutRepeats';
-import { COUNTED_TYPES, countPageOfTrees, countUsage, FIRST_TREE_ID } from './countUsage.js';
+import { countPageOfTrees, countUsage, FIRST_TREE_ID } from './countUsage.js';
 import { sealUsage } from './rebuildUsage.js';
+import { COUNTED_TYPES } from './usageEvents.js';
 
 const COUNT_MS = 1000;
 const SCAN_MS = 5000;

@@ -5,8 +5,14 @@ export class UsageEntryRow {
   @PrimaryColumn('uuid')
   treeId!: string;
 
-  @PrimaryColumn('integer')
-  seq!: number;
+  @PrimaryColumn('bytea')
+  key!: Buffer;
+
+  @Column('integer')
+  firstSeq!: number;
+
+  @Column('integer')
+  lastSeq!: number;
 
   @Column('text')
   tenant!: string;
@@ -46,6 +52,9 @@ export class UsageEntryRow {
 
   @Column('boolean')
   estimated!: boolean;
+
+  @Column('integer')
+  runs!: number;
 }
 
 @Entity('usage_cursors')

@@ -7,6 +7,7 @@ import { Refusal } from '#domain/refusal';
 import type { Usage } from '#domain/values';
 import { isOperator, type KnownKey } from '../keys/apiKeys.js';
 import { countAllTrees } from './countUsage.js';
+import { usageSplitAt } from './usageSplitAt.js';
 import { UsageEntryRow } from './usageRows.js';
 
 const MAX_ROWS = 100_000;
@@ -41,14 +42,15 @@ export class UsageService {
     const { groupBy, from, to } = query;
     const tenant = tenantToRead(key, query);
     await countAllTrees(this.db, tenant);
-    const select = this.entries
-      .createQueryBuilder('e')
+    const bounds = [from, to].filter((time) => time !== undefined);
+    const select = this.entries.manager
+      .createQueryBuilder()
+      .from(usageSplitAt(bounds, tenant === undefined ? 'true' : 'tenant = :tenant'), 'e')
       .select(`(${COLUMNS[groupBy] ?? 'metadata ->> :label'}) COLLATE "C"`, 'value')
       .addSelect(SUMS, 'usage')
       .addSelect('bool_or(estimated)', 'estimated')
       .where('model IS NOT NULL')
       .setParameters({ tenant, from, to, agents: key.agents, label: groupBy.slice('metadata.'.length) });
-    if (tenant !== undefined) select.andWhere('tenant = :tenant');
     if (from) select.andWhere('at >= :from');
     if (to) select.andWhere('at < :to');
     if (key.agents) select.andWhere('agent_id = ANY(:agents) AND root_agent_id = ANY(:agents)');
