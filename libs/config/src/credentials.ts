@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import memoize from 'memoize';
 import { z } from 'zod';
 import type { Config, Credential } from './config.js';
 import { parseFile } from './configFile.js';
@@ -51,7 +52,7 @@ export function resolveCredentials(
   );
   const orders = new Map(Object.entries(file.auth?.order ?? {}).map(([name, ids]) => [name.toLowerCase(), ids]));
 
-  const credentialsFor = (agentId: string, provider: string): Credential[] => {
+  const credentialsFor = (agentId: string, provider: string): readonly Credential[] => {
     const own = stores.get(agentId) ?? [];
     const inherited = (stores.get(where.mainAgentId) ?? []).filter(({ id }) => !own.some((mine) => mine.id === id));
     const usable = [...own, ...inherited].filter((profile) => profile.provider === provider);
@@ -60,7 +61,10 @@ export function resolveCredentials(
       .filter(({ key }, index, pool) => pool.findIndex((other) => other.key === key) === index)
       .map(({ label, key }) => ({ label, key }));
   };
-  return { credentialsFor, all: [...stores.values(), ...[...providers.values()].map(({ keys }) => keys)].flat() };
+  return {
+    credentialsFor: memoize(credentialsFor, { cacheKey: (names) => names.join(' ') }),
+    all: [...stores.values(), ...[...providers.values()].map(({ keys }) => keys)].flat(),
+  };
 }
 
 function readProfiles(path: string, agentId: string, source: Source): Profile[] {

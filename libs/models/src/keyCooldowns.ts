@@ -1,10 +1,13 @@
 import { hash } from 'node:crypto';
+import memoize from 'memoize';
 import { clock } from '#clock/clock';
 import type { Credential } from '#config/config';
 import type { ProviderStore } from './traffic/providerStore.js';
 
 /** Names a key where its value must not be stored. A label would not do: the key behind it can change. */
-export const fingerprint = ({ key }: Credential): string => hash('sha256', key, 'base64url').slice(0, 12);
+export const fingerprint = memoize(({ key }: Credential): string => hash('sha256', key, 'base64url').slice(0, 12), {
+  cache: new WeakMap(),
+});
 
 /** Which keys a provider has lately refused, to any worker. */
 export class KeyCooldowns {

@@ -87,8 +87,14 @@ export class JobQueues implements OnModuleInit, OnApplicationShutdown {
     if (isLane && !this.laneIsSized) await this.assertLaneSize();
     // Redis may have been wiped at any moment. The size travels just ahead of the jobs on the same connection, so it
     // costs no round trip and the jobs never find the lane without it.
-    await Promise.all([isLane && this.connection.isVolatile ? this.assertLaneSize() : null, queue.addBulk(jobs)]);
+    await Promise.all([isLane && this.connection.isVolatile ? this.assertLaneSize() : null, addAll(queue, jobs)]);
   }
+}
+
+/** A bulk add makes a pipeline, which takes longer than a lone job's whole trip. */
+function addAll(queue: Queue<JobData>, jobs: BullJob[]): Promise<unknown> {
+  const [only] = jobs;
+  return only && jobs.length === 1 ? queue.add(only.name, only.data, only.opts) : queue.addBulk(jobs);
 }
 
 // BullMQ refuses ':' in an id.

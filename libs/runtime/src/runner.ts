@@ -105,7 +105,8 @@ export class Runner {
     const due = await this.preparer.findDueRun(job);
     if (!due || (due.run.spec.requesterKey !== null && !this.shares.mayStart(due.ref.tenant, job))) return;
     await this.crashGuard.run({
-      ...job,
+      treeId: job.treeId,
+      id: job.id,
       // A worker that died before its claim was committed left its trace only in the queue.
       losses: job.stalls + (due.run.orphaned ? await this.trials.lossesOf(job.treeId, due.run) : 0),
       signal: draining.signal,

@@ -35,7 +35,7 @@ export function endRun(d: Decision, runId: string, ending: Ending, options: EndO
   for (const { id } of run.steers) d.emit(run, 'steer.missed', { steerId: id });
   for (const id of run.openItems) closeQuestion(d, id, 'withdrawn');
   if (outcome.error) replyToPerson(d, run, `The agent could not finish: ${outcome.error.message}`);
-  d.emit(run, 'run.completed', { ...outcome, archiveAt, failedAttempts: failedAttemptsAfter(d, run, outcome) });
+  d.emit(run, 'run.completed', { archiveAt, failedAttempts: failedAttemptsAfter(d, run, outcome), ...outcome });
 
   const { inbox, spec } = d.session(run.sessionKey);
   // Only what came after this run began may start another, or a run that fails at once would restart for ever.
@@ -95,11 +95,13 @@ export function inStopOrder({ tree }: Decision, runs: readonly Run[]): Run[] {
 }
 
 function outcomeOf(run: Run, ending: Ending, timeout: TimeoutReport | null): Outcome {
-  const { status } = ending;
+  const { status, exitReason, error } = ending;
   const said = isSilent(run.lastText) ? null : (run.lastText ?? '');
   const hasPartial = status !== 'completed' && (status !== 'failed' || run.cutAnswer !== null);
   return {
-    ...ending,
+    status,
+    exitReason,
+    error,
     result: status === 'completed' ? said : null,
     partialResult: hasPartial && said ? said : null,
     output: status === 'completed' && run.outputCheck && 'value' in run.outputCheck ? run.outputCheck.value : null,

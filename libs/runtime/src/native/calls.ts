@@ -171,9 +171,9 @@ export class Calls {
     claimed.halted.throwIfAborted();
     if (!canPage(this.offer.prompt)) delete result.wholeText;
     return {
+      status: isError ? 'error' : 'ok',
       ...result,
       ...(images && (await this.images.store(result.text, images))),
-      status: isError ? 'error' : 'ok',
     };
   }
 
@@ -201,8 +201,8 @@ export class Calls {
   private async open(): Promise<Toolbox> {
     const { claimed, site, terminal } = this;
     return this.toolHost.open({
-      ...(await workspaceOptions(this.config, claimed, site)),
       terminal,
+      ...(await workspaceOptions(this.config, claimed, site)),
       offered: this.offer.offered.filter((name) => !this.offer.callerTools.some((tool) => tool.name === name)),
       rateLimiter: this.rateLimiter,
       saveFile: (name, bytes) => claimed.withoutStallCheck(this.files.save(claimed.ref, name, bytes)),
