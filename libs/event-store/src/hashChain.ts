@@ -13,21 +13,13 @@ export const envelopeHash = (event: Envelope): string => hash('sha256', envelope
 
 function envelopeJson(event: Envelope): string {
   const { actor, at, dataHash, prevHash, runId, seq, sessionKey, tenant, treeId, type, version } = event;
-  // With its keys in this order, JSON.stringify gives the RFC 8785 form at a fraction of the cost.
-  const sorted = {
-    actor: { id: actor.id, type: actor.type },
-    at,
-    dataHash,
-    prevHash,
-    runId,
-    seq,
-    sessionKey,
-    tenant,
-    treeId,
-    type,
-    version,
-  };
-  return JSON.stringify(sorted);
+  const json = canonicalJson;
+  // The RFC 8785 form with its keys sorted beforehand, which takes a fraction of the time.
+  return (
+    `{"actor":{"id":${json(actor.id)},"type":${json(actor.type)}},"at":${json(at)},"dataHash":${json(dataHash)},` +
+    `"prevHash":${json(prevHash)},"runId":${json(runId)},"seq":${json(seq)},"sessionKey":${json(sessionKey)},` +
+    `"tenant":${json(tenant)},"treeId":${json(treeId)},"type":${json(type)},"version":${json(version)}}`
+  );
 }
 
 /** `onJson` gets each stored event but its data as JSON, which reuses the text that was hashed. */

@@ -9,7 +9,7 @@ import { hasEnded, type Run } from '#domain/runs/run';
 import { inListOrder } from '#domain/runs/targets';
 import type { Page } from '#read-models/queries/listing';
 import { ProjectionRepository, type InTree } from '#read-models/repositories/projectionRepository';
-import { RunRepository } from '#read-models/repositories/runRepository';
+import { MAX_ACTIVE_LISTED, RunRepository } from '#read-models/repositories/runRepository';
 import { TreeRepository } from '#read-models/repositories/treeRepository';
 import { listedAgents, type Caller, type SessionRef } from '#tenants/caller';
 import type { Streamed } from './runList.js';
@@ -77,12 +77,10 @@ export class RunService {
     treeId,
     sessionKey,
   }: SessionRef): Promise<{ children: InTree<AbridgedRun>[]; block: string }> {
-    const [ids, session] = await Promise.all([
-      this.runs.recentChildIds(treeId, sessionKey),
-      this.projections.get('session', treeId, sessionKey),
-    ]);
+    const ids = await this.runs.recentChildIds(treeId, sessionKey);
     const children = inListOrder(await this.projections.abridgedRuns(treeId, ids));
     const active = children.filter((run) => !hasEnded(run)).reverse();
-    return { children, block: activeSubagentsBlock(active, session.children) };
+    const session = ids.length >= MAX_ACTIVE_LISTED ? await this.projections.get('session', treeId, sessionKey) : null;
+    return { children, block: activeSubagentsBlock(active, session?.children) };
   }
 }

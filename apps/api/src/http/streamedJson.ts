@@ -5,8 +5,13 @@ import { stream } from './streams.js';
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isInParts = (value: object): value is AsyncIterable<unknown[]> => Symbol.asyncIterator in value;
 
-const hasParts = (value: unknown): value is object =>
-  isObject(value) && (isInParts(value) || Object.values(value).some(hasParts));
+function hasParts(value: unknown): value is object {
+  if (!isObject(value)) return false;
+  if (Array.isArray(value)) return value.some(hasParts);
+  if (isInParts(value)) return true;
+  for (const key in value) if (hasParts((value as Record<string, unknown>)[key])) return true;
+  return false;
+}
 
 /** The text that `JSON.stringify` would give, were each list that comes in parts an array. */
 async function* jsonChunks(value: unknown): AsyncGenerator<string> {

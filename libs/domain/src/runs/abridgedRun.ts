@@ -19,7 +19,17 @@ const reportOf = ({ outcome }: Run): string | null => outcome?.result ?? outcome
 const limitOf = ({ spec }: Run, maxChars: number): number => (spec.origin === 'review' ? Infinity : maxChars);
 const whereIsWhole = ({ id }: Run): string => `the whole is at /v1/runs/${id}`;
 
-export function abridge(run: Run, maxChars = MAX_REPORT_CHARS): AbridgedRun {
+function abridgeSpec(run: Run): Run['spec'] {
+  const { spec } = run;
+  if (spec.task.length <= MAX_TASK_CHARS && spec.context === null && spec.outputSchema === null) return spec;
+  return { ...spec, task: cutMiddle(spec.task, MAX_TASK_CHARS, whereIsWhole(run)), context: null, outputSchema: null };
+}
+
+/** The fields in which its abridged form differs. */
+export function abridgedFields(
+  run: Run,
+  maxChars = MAX_REPORT_CHARS,
+): Pick<AbridgedRun, Exclude<keyof AbridgedRun, keyof Run> | 'spec' | 'outcome' | 'lastText' | 'outputCheck'> {
   const { spec, outcome } = run;
   const limit = limitOf(run, maxChars);
   const cut = (text: string | null): string | null => text && cutMiddle(text, limit, whereIsWhole(run));
@@ -27,8 +37,7 @@ export function abridge(run: Run, maxChars = MAX_REPORT_CHARS): AbridgedRun {
   const isReportCut = reportChars > limit;
   return {
     maxChars,
-    ...run,
-    spec: { ...spec, task: cutMiddle(spec.task, MAX_TASK_CHARS, whereIsWhole(run)), context: null, outputSchema: null },
+    spec: abridgeSpec(run),
     outcome:
       outcome && isReportCut
         ? { ...outcome, result: cut(outcome.result), partialResult: cut(outcome.partialResult), output: null }
@@ -39,6 +48,8 @@ export function abridge(run: Run, maxChars = MAX_REPORT_CHARS): AbridgedRun {
     isCut: isReportCut || spec.task.length > MAX_TASK_CHARS,
   };
 }
+
+export const abridge = (run: Run, maxChars?: number): AbridgedRun => ({ ...run, ...abridgedFields(run, maxChars) });
 
 /** Its result, or partial result, in about that many characters at most. */
 export function reportWithin(run: AbridgedRun, chars: number): string | null {

@@ -1,5 +1,5 @@
 import type { Queryable } from '#database/database';
-import { abridge, type AbridgedRun } from '#domain/runs/abridgedRun';
+import { abridgedFields, type AbridgedRun } from '#domain/runs/abridgedRun';
 import type { Run } from '#domain/runs/run';
 import { entityOf, type EntityRow } from '../projections/tables.js';
 import { rowById } from './lookups.js';
@@ -40,6 +40,9 @@ export async function readAbridged(
 ): Promise<AbridgedRun[]> {
   const runs: AbridgedRun[] = [];
   if (ids.length === 0) return runs;
-  for await (const { rows } of runParts(db, treeId, ids)) runs.push(...rows.map((run) => abridge(run, maxChars)));
+  for await (const { rows } of runParts(db, treeId, ids)) {
+    // In place, since copying a run costs more than parsing it.
+    runs.push(...rows.map((run) => Object.assign(run, abridgedFields(run, maxChars))));
+  }
   return runs;
 }

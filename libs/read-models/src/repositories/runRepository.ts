@@ -32,7 +32,7 @@ export interface RunFilter extends PageRequest {
   includeArchived: boolean;
 }
 
-const MAX_ACTIVE_LISTED = 200;
+export const MAX_ACTIVE_LISTED = 200;
 const MAX_RECENT_LISTED = 50;
 
 const NAMED = `($4::text IS NULL OR starts_with(spec->>'taskName', lower($4)) OR lower(spec->>'label') = lower($4))`;
