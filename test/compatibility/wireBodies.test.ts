@@ -1,13 +1,57 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startOffshoot } from '#test/offshoot';
+import { modelName, type Message } from '#domain/model';
 import { requestBody } from '#models/requestBody';
+import { WireCheck } from '#models/wireCheck';
 import { fixture, RELEASES } from './releases.js';
-import { hashBodies } from './wireCases.js';
+import { hashBodies, MODEL_REFS } from './wireCases.js';
 
 test.each(RELEASES)('wire revision $wireRevision gives the bodies of release $name, byte for byte', (release) => {
   const { wireRevision } = release;
   const hashes = hashBodies((model, request) => requestBody(model, { ...request, wireRevision }));
   expect(hashes).toEqual(fixture(release, 'wireBodies.json'));
+});
+
+test("checking only a run's new messages finds every request that a check of the whole would", () => {
+  const step = fc.record({
+    text: fc.constantFrom('', '', 'Looking'),
+    carry: fc.constantFrom(null, null, { signature: 'sig' }, { asPart: true }),
+    hasCall: fc.boolean(),
+    isSteered: fc.boolean(),
+    ephemeral: fc.constantFrom(null, null, 'Now'),
+    noteAt: fc.option(fc.nat(), { freq: 2 }),
+  });
+  const user = (text: string): Message => ({ role: 'user', text });
+  const levels = fc.constantFrom(null, 'off', 'low');
+  const property = fc.property(fc.constantFrom(...MODEL_REFS), levels, fc.array(step), (model, thinking, steps) => {
+    const check = new WireCheck();
+    let messages = [user('Go')];
+    for (const { text, carry, hasCall, isSteered, ephemeral, noteAt } of steps) {
+      const request = {
+        system: '',
+        tools: [],
+        toolChoice: 'auto',
+        messages,
+        thinking,
+        ephemeral,
+        wireRevision: 1,
+      } as const;
+      expect(check.differsToday([model], request)).toBe(new WireCheck().differsToday([model], request));
+
+      const calls = hasCall ? [{ id: 'c1', name: 'read', arguments: '{}' }] : [];
+      messages = [
+        ...messages,
+        { role: 'assistant', model: modelName(model), text, calls, thinking: carry ? [{ text: 'Hm', carry }] : [] },
+        ...calls.map((): Message => ({ role: 'tool', name: 'read', text: 'found', isError: false })),
+        ...(isSteered ? [user('More')] : []),
+      ];
+      // As a cut puts its note into the past.
+      const place = (noteAt ?? 0) % messages.length;
+      if (noteAt !== null && messages[place]!.role !== 'tool') messages.splice(place, 0, user('A summary'));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 test("a request is rebuilt as it was sent, by the first release's rules while one of its pods lives", async () => {

@@ -51,24 +51,28 @@ function transcriptBy(model: string): Message[] {
   ];
 }
 
+export const MODEL_REFS = (Object.entries(MODELS) as [ModelApi, string[]][]).flatMap(([api, names]) =>
+  names.map((name): ModelRef => {
+    const [provider = '', ...id] = name.split('/');
+    return { provider, id: id.join('/'), api, contextWindow: 200_000, maxTokens: 16_000, cost: null };
+  }),
+);
+
 /** For each model, one hash of its bodies at every thinking level, with and without tools. */
 export function hashBodies(bodyOf: (model: ModelRef, request: ModelRequest) => object): Record<string, string> {
   const hashes: Record<string, string> = {};
-  for (const [api, names] of Object.entries(MODELS) as [ModelApi, string[]][]) {
-    for (const name of names) {
-      const [provider = '', ...id] = name.split('/');
-      const model = { provider, id: id.join('/'), api, contextWindow: 200_000, maxTokens: 16_000, cost: null };
-      const request = {
-        system: 'Be brief.',
-        messages: transcriptBy(name),
-        ephemeral: 'Now',
-        toolChoice: 'auto',
-      } as const;
-      const bodies = ([null, 'off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const).flatMap((thinking) =>
-        [TOOLS, []].map((tools) => bodyOf(model, { ...request, thinking, tools })),
-      );
-      hashes[`${api} ${name}`] = hash('sha256', JSON.stringify(bodies)).slice(0, 16);
-    }
+  for (const model of MODEL_REFS) {
+    const name = `${model.provider}/${model.id}`;
+    const request = {
+      system: 'Be brief.',
+      messages: transcriptBy(name),
+      ephemeral: 'Now',
+      toolChoice: 'auto',
+    } as const;
+    const bodies = ([null, 'off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const).flatMap((thinking) =>
+      [TOOLS, []].map((tools) => bodyOf(model, { ...request, thinking, tools })),
+    );
+    hashes[`${model.api} ${name}`] = hash('sha256', JSON.stringify(bodies)).slice(0, 16);
   }
   return hashes;
 }

@@ -1,4 +1,3 @@
-import isEqual from 'fast-deep-equal';
 import type { ModelRef, ModelRequest } from '#domain/model';
 import { wireFormats } from './wire/formats.js';
 
@@ -8,9 +7,3 @@ export function requestBody(model: ModelRef, request: ModelRequest): object {
   const { shownImages, wireRevision, ...text } = request;
   return { model: model.id, ...text };
 }
-
-/** Whether today's rules would send any of these models something else than the rules that the request names. */
-export const differsToday = (models: readonly ModelRef[], request: ModelRequest): boolean =>
-  models.some(
-    (model) => !isEqual(requestBody(model, request), requestBody(model, { ...request, wireRevision: undefined })),
-  );

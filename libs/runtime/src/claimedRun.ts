@@ -13,6 +13,7 @@ import type { Instant } from '#domain/time';
 import { Decision } from '#domain/tree/decision';
 import { SYSTEM, type Actor } from '#domain/values';
 import { EventStore } from '#event-store/eventStore';
+import { WireCheck } from '#models/wireCheck';
 import type { RunTrace } from '#observability/tracing/runTrace';
 import type { SessionRef } from '#tenants/caller';
 
@@ -31,6 +32,7 @@ export class ClaimedRun {
   canWaitForProvider = false;
   /** Of the rules by which its requests are sent. */
   wireRevision: number;
+  readonly wireCheck = new WireCheck();
   /** Absent when tracing is off. */
   trace?: RunTrace;
   /** Hears the events of each of its writes. */

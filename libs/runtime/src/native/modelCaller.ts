@@ -9,7 +9,6 @@ import { WIRE_REVISION } from '#domain/steps/wireRevision';
 import type { MeteredReply } from '#models/attemptUsage';
 import { ModelClient, type ModelDescription } from '#models/modelClient';
 import { ModelError } from '#models/modelError';
-import { differsToday } from '#models/requestBody';
 import { Metrics } from '#observability/metrics';
 import { ClaimedRun } from '../claimedRun.js';
 import { Deltas } from './deltas.js';
@@ -92,7 +91,7 @@ async function withWireRevision(
   request: ModelRequest,
 ): Promise<ModelRequest> {
   const versioned = { wireRevision: claimed.wireRevision, ...request };
-  if (versioned.wireRevision < WIRE_REVISION && differsToday(spec.models, versioned)) {
+  if (versioned.wireRevision < WIRE_REVISION && claimed.wireCheck.differsToday(spec.models, versioned)) {
     versioned.wireRevision = claimed.wireRevision = await claimed.write(upgradeWire);
   }
   return versioned;
