@@ -140,8 +140,9 @@ it('records a reply as the first release does while one of its pods is alive', (
 it("stores a run's state in version 1 until that cannot hold it, and reads either back the same", () => {
   const child = given().start();
   const [plain, cut] = [child.run, child.say('half', CUT).run];
-  expect(JSON.stringify(toStoredState('run', plain))).not.toContain('cutAnswer');
-  expect(toStoredState('run', plain)).not.toHaveProperty('stateVersion');
-  expect(toStoredState('run', cut)).toMatchObject({ stateVersion: 2, cutAnswer: { text: 'half' } });
-  for (const run of [plain, cut]) expect(fromStoredState('run', toStoredState('run', run))).toEqual(run);
+  const stored = (run: object): object => toStoredState('run', { ...run });
+  expect(JSON.stringify(stored(plain))).not.toContain('cutAnswer');
+  expect(stored(plain)).not.toHaveProperty('stateVersion');
+  expect(stored(cut)).toMatchObject({ stateVersion: 2, cutAnswer: { text: 'half' } });
+  for (const run of [plain, cut]) expect(fromStoredState('run', stored(run))).toEqual(run);
 });

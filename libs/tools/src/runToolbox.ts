@@ -23,6 +23,7 @@ interface Shared {
 export class RunToolbox implements Toolbox {
   private readonly context: RunContext;
   private mcp: McpSession | undefined;
+  private fileLock: LimitFunction | undefined;
   private closed = false;
 
   constructor(
@@ -33,7 +34,8 @@ export class RunToolbox implements Toolbox {
     const terminal = new Terminal(workspace, options, shared.redact);
     const { config } = shared;
     const browser = new RunBrowser(config.browser, shared.browserSlots);
-    this.context = { options, config, workspace, terminal, browser, toolbox: this, withFileLock: pLimit(1) };
+    const withFileLock: RunContext['withFileLock'] = (change) => (this.fileLock ??= pLimit(1))(change);
+    this.context = { options, config, workspace, terminal, browser, toolbox: this, withFileLock };
   }
 
   isReadOnly(name: string): boolean {

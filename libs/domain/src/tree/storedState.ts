@@ -10,15 +10,17 @@ const reshapes: Partial<Record<EntityKind, readonly Reshape[]>> = {
   run: [
     {
       revision: 2,
-      // In place, since copying a run costs more than parsing it.
+      // Both work in place, since copying a run costs more than parsing it.
       upcast: (older) => Object.assign(older, { cutAnswer: null, fallbackModel: null }),
       downcast: (run: Run) =>
-        run.cutAnswer || run.fallbackModel ? null : { ...run, cutAnswer: undefined, fallbackModel: undefined },
+        run.cutAnswer || run.fallbackModel
+          ? null
+          : Object.assign(run, { cutAnswer: undefined, fallbackModel: undefined }),
     },
   ],
 };
 
-/** In the oldest version that holds it, so that older pods can share the row. Version 1 carries no mark. */
+/** In the oldest version that holds it, so that older pods can share the row. Version 1 carries no mark. May change `state`. */
 export function toStoredState(kind: EntityKind, state: object): object {
   const { revision, value } = toOldestShape(reshapes[kind] ?? [], 1, state);
   return revision === 1 ? value : { ...value, stateVersion: revision };
