@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startOffshoot } from '#test/offshoot';
-import { modelName, type Message } from '#domain/model';
+import { modelName, type Message, type ThinkingLevel } from '#domain/model';
 import { requestBody } from '#models/requestBody';
 import { WireCheck } from '#models/wireCheck';
 import { fixture, RELEASES } from './releases.js';
@@ -23,7 +23,7 @@ test("checking only a run's new messages finds every request that a check of the
     noteAt: fc.option(fc.nat(), { freq: 2 }),
   });
   const user = (text: string): Message => ({ role: 'user', text });
-  const levels = fc.constantFrom(null, 'off', 'low');
+  const levels = fc.constantFrom<ThinkingLevel | null>(null, 'off', 'low');
   const property = fc.property(fc.constantFrom(...MODEL_REFS), levels, fc.array(step), (model, thinking, steps) => {
     const check = new WireCheck();
     let messages = [user('Go')];
@@ -51,7 +51,11 @@ test("checking only a run's new messages finds every request that a check of the
       if (noteAt !== null && messages[place]!.role !== 'tool') messages.splice(place, 0, user('A summary'));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  // Empty replies are not sent, so here a user's message follows a tool's result, which Mistral refuses.
+  const empty = { text: '', carry: null, hasCall: false, isSteered: false, ephemeral: null, noteAt: null } as const;
+  const apart = [{ ...empty, hasCall: true }, empty, { ...empty, isSteered: true }, empty];
+  const mistral = { ...MODEL_REFS.find(({ id }) => id === 'devstral')!, provider: 'acme' };
+  fc.assert(property, { seed: 1, numRuns: 2000, examples: [[mistral, null, apart]] });
 });
 
 test("a request is rebuilt as it was sent, by the first release's rules while one of its pods lives", async () => {
