@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { StoredEvent } from '#domain/events/event';
-import type { Queryable } from '#database/database';
-import { eventsWithin } from '#read-models/queries/events';
+import type { Database, Queryable } from '#database/database';
+import { EVENT_COLUMNS, eventsWithin } from '#read-models/queries/events';
 import { PART_BYTES, partOf, type Sized } from '#read-models/queries/withinBytes';
 import { planPages, type Span } from './planPages.js';
 import type { ListedTree, Scope } from '#read-models/queries/scope';
@@ -21,24 +21,29 @@ export interface PageReader<Item> {
 
 const MAX_EVENTS_PER_PART = 1000;
 
-const OF_SPANS = {
-  name: 'events_of_spans',
-  text: eventsWithin(
-    `SELECT e.* FROM unnest($1::uuid[], $2::int[], $3::int[], $4::bool[]) AS span(id, first, last, ends_tree), LATERAL (
-      SELECT * FROM events WHERE tree_id = span.id AND seq >= span.first
-        AND seq <= greatest(span.last, (SELECT seq FROM erasures WHERE tree_id = span.id AND span.ends_tree))
-      ORDER BY seq
-    ) AS e`,
-    MAX_EVENTS_PER_PART,
-    PART_BYTES,
-  ),
-};
+const OF_SPANS = `
+  SELECT e.* FROM unnest($1::uuid[], $2::int[], $3::int[], $4::bool[]) AS span(id, first, last, ends_tree), LATERAL (
+    SELECT * FROM events WHERE tree_id = span.id AND seq >= span.first
+      AND seq <= greatest(span.last, (SELECT seq FROM erasures WHERE tree_id = span.id AND span.ends_tree))
+    ORDER BY seq
+  ) AS e`;
+const ALL_OF_SPANS = { name: 'events_of_spans', text: `SELECT ${EVENT_COLUMNS} FROM (${OF_SPANS}) AS e` };
+const PART_OF_SPANS = { name: 'part_of_spans', text: eventsWithin(OF_SPANS, MAX_EVENTS_PER_PART, PART_BYTES) };
+
+const columnsOf = (spans: readonly Span[]): unknown[] =>
+  (['treeId', 'first', 'last', 'endsTree'] as const).map((field) => spans.map((span) => span[field]));
+
+/** In one statement, however long that takes, so it is for a pool without timeouts. It holds one event at a time. */
+export const mapSpans = <Item>(
+  db: Database,
+  spans: readonly Span[],
+  map: (event: StoredEvent) => Item,
+): Promise<Item[]> => db.mapRows(ALL_OF_SPANS, columnsOf(spans), map);
 
 /** In one part, unless the events are large. */
 export async function* readSpans(db: Queryable, spans: readonly Span[]): AsyncGenerator<StoredEvent[]> {
   for (let rest = spans; rest.length > 0;) {
-    const columns = (['treeId', 'first', 'last', 'endsTree'] as const).map((field) => rest.map((span) => span[field]));
-    const { rows, hasMore } = partOf(await db.query<Sized<StoredEvent>>(OF_SPANS, columns));
+    const { rows, hasMore } = partOf(await db.query<Sized<StoredEvent>>(PART_OF_SPANS, columnsOf(rest)));
     const last = rows.at(-1);
     if (last) yield rows;
     if (!last || !hasMore) return;

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import pg from 'pg';
 import { classifyError, Outage, type OnOutage } from './outage.js';
 import { poolConfig, type PoolOptions } from './poolConfig.js';
@@ -59,6 +60,22 @@ export class Database implements Queryable {
       const result = await work({ query: (statement, values) => run(client, statement, values) });
       await run(client, 'COMMIT');
       return result;
+    });
+  }
+
+  /**
+   * Maps each row as it arrives, so that the rows need not fit in memory together. `map` must not throw.
+   * Only for a pool with `noTimeouts`: pg keeps the rows of a query that has a timeout.
+   */
+  mapRows<Row, Mapped>(statement: Statement, values: unknown[], map: (row: Row) => Mapped): Promise<Mapped[]> {
+    return this.withClient(async (client) => {
+      const mapped: Mapped[] = [];
+      const query = new pg.Query({ ...statement, values });
+      query.on('row', (row: Row) => mapped.push(map(row)));
+      await once(client.query(query), 'end').catch((error: unknown) => {
+        throw classifyError(error);
+      });
+      return mapped;
     });
   }
 
