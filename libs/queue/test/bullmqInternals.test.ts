@@ -36,8 +36,8 @@ test("the Postgres backend's `run` gets the two commands that are replaced, and 
   const backend = queues.app.get<Queue>(getQueueToken('main')).getBackend();
   const asked = vi.spyOn(backend as any, 'run');
   await backend.moveToActive('token');
-  queues.add([job]);
-  await until('the job', async () => (await queues.count('main')) === 1);
+  queues.add([job, { ...job, id: 'other' }]);
+  await until('the jobs', async () => (await queues.count('main')) === 2);
   const commands = (spy: typeof sent) => spy.mock.calls.map(([command]) => command);
   for (const replaced of ['add_jobs_bulk', 'next_signal']) {
     expect(commands(asked)).toContain(replaced);
