@@ -5,14 +5,11 @@ export class Usage implements MigrationInterface {
 
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
-      -- A tree's model calls, summed by minute, model, agent and metadata, of which "key" is a digest. "at" is the time of
-      -- the first. Rows without a model count sub-agent runs.
+      -- One row for each model call, and one without a model for each sub-agent run.
       -- Erasure clears "session_key" and "metadata", which hold a caller's words.
       CREATE TABLE usage_entries (
         tree_id       uuid NOT NULL,
-        key           bytea NOT NULL,
-        first_seq     integer NOT NULL,
-        last_seq      integer NOT NULL,
+        seq           integer NOT NULL,
         tenant        text COLLATE "C" NOT NULL,
         at            timestamptz NOT NULL,
         model         text,
@@ -26,8 +23,7 @@ export class Usage implements MigrationInterface {
         cache_write   bigint NOT NULL,
         cost_usd      numeric,
         estimated     boolean NOT NULL,
-        runs          integer NOT NULL,
-        PRIMARY KEY (tree_id, key)
+        PRIMARY KEY (tree_id, seq)
       );
       CREATE INDEX usage_entries_by_time ON usage_entries (tenant, at) WHERE model IS NOT NULL;
 

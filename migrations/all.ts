@@ -12,6 +12,7 @@ import { Erasures } from './011-erasures.js';
 import { ProviderStates } from './012-providerStates.js';
 import { Chat } from './013-chat.js';
 import { LaneAdmissions } from './014-laneAdmissions.js';
+import { UsageByMinute } from './015-usageByMinute.js';
 
 /** A released migration is never edited: add another. */
 export const migrations = [
@@ -29,4 +30,5 @@ export const migrations = [
   ProviderStates,
   Chat,
   LaneAdmissions,
+  UsageByMinute,
 ];

@@ -59,6 +59,16 @@ test('the calls of a minute share a row, and any range of time still has exactly
   ]);
 });
 
+test('an entry of one call, without a key, is read beside those that sum', async () => {
+  const treeId = await pod.createTree();
+  await bill(treeId, 10, 1);
+  await countUsage(pod.db, [treeId]);
+  await pod.db.query('UPDATE usage_entries SET key = DEFAULT, last_seq = DEFAULT');
+  expect(await tokens(5, 15)).toBe(1);
+  await bill(treeId, 20, 2);
+  expect([await tokens(0, 60), await tokens(5, 15), await tokens(15, 25)]).toEqual([3, 1, 2]);
+});
+
 test('a cost is kept when calls without a price join its row', async () => {
   const treeId = await pod.createTree();
   const costs = [];
@@ -86,5 +96,5 @@ test("an erased tree's calls count at the time of the first of their minute", as
   await bill(treeId, 70, 4);
   for (let times = 0; times < 2; times++) await sealUsage(pod.db, treeId);
   expect([await tokens(0, 5), await tokens(5, 15), await tokens(15, 65), await tokens(65, 75)]).toEqual([0, 3, 0, 4]);
-  expect(await pod.db.query('SELECT FROM usage_entries WHERE length(key) = 32')).toEqual([]);
+  expect(await pod.db.query('SELECT FROM usage_entries WHERE key IS NOT NULL')).toEqual([]);
 });

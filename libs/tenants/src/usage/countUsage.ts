@@ -6,10 +6,11 @@ const EVENTS_PER_TREE = 2000;
 
 /** Rows for `usage_days`. */
 export const daysOf = (entries: string): string => `
-  SELECT tenant, (at AT TIME ZONE 'UTC')::date, sum(input + output), coalesce(sum(cost_usd), 0), sum(runs)
+  SELECT tenant, (at AT TIME ZONE 'UTC')::date, sum(input + output), coalesce(sum(cost_usd), 0),
+    coalesce(sum(count) FILTER (WHERE model IS NULL), 0)
   FROM ${entries} GROUP BY 1, 2 ORDER BY 1, 2`;
 
-const SUMMED = ['input', 'output', 'cache_read', 'cache_write', 'runs'];
+const SUMMED = ['input', 'output', 'cache_read', 'cache_write', 'count'];
 
 // Only the pod that moves a tree's cursor counts those events, so any number may try at once. Cursors and days are
 // written in the order of their keys, so the pods cannot deadlock.
@@ -28,18 +29,18 @@ const COUNT = {
       RETURNING tree_id
     ),
     added AS MATERIALIZED (
-      SELECT tree_id,
-        sha256(convert_to(jsonb_build_array(minute, model, agent_id, metadata)::text, 'UTF8')) AS key,
-        min(seq) AS first_seq, max(seq) AS last_seq, tenant, min(at) AS at, model, agent_id, root_agent_id, session_key,
+      SELECT tree_id, min(seq) AS seq, tenant, min(at) AS at, model, agent_id, root_agent_id, session_key,
         metadata, sum(input) AS input, sum(output) AS output, sum(cache_read) AS cache_read, sum(cache_write) AS cache_write,
-        sum(cost_usd) AS cost_usd, bool_or(estimated) AS estimated, count(*) FILTER (WHERE model IS NULL) AS runs
+        sum(cost_usd) AS cost_usd, bool_or(estimated) AS estimated,
+        sha256(convert_to(jsonb_build_array(minute, model, agent_id, metadata)::text, 'UTF8')) AS key,
+        max(seq) AS last_seq, count(*) AS count
       FROM (${usageEventsIn('(SELECT * FROM due JOIN moved USING (tree_id))')}) AS used,
         date_trunc('minute', at AT TIME ZONE 'UTC') AS minute
       GROUP BY tree_id, minute, model, agent_id, metadata, tenant, root_agent_id, session_key
     ),
     entered AS (
       INSERT INTO usage_entries AS e SELECT * FROM added
-      ON CONFLICT (tree_id, key) DO UPDATE SET last_seq = excluded.last_seq, at = least(e.at, excluded.at),
+      ON CONFLICT (tree_id, key) WHERE key IS NOT NULL DO UPDATE SET last_seq = excluded.last_seq, at = least(e.at, excluded.at),
         ${SUMMED.map((column) => `${column} = e.${column} + excluded.${column}`).join(', ')},
         cost_usd = coalesce(e.cost_usd + excluded.cost_usd, e.cost_usd, excluded.cost_usd),
         estimated = e.estimated OR excluded.estimated

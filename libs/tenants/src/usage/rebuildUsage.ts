@@ -7,8 +7,7 @@ const lockAgainstRebuild = (tx: Queryable, mode: '' | '_shared'): Promise<unknow
   tx.query(`SELECT pg_advisory_xact_lock${mode}(hashtext('offshoot.usage'))`);
 
 // The key goes too, since a guess at the metadata could be checked against it.
-const CLEAR_WORDS = `
-  UPDATE usage_entries SET session_key = NULL, metadata = NULL, key = int4send(first_seq) WHERE tree_id = $1`;
+const CLEAR_WORDS = 'UPDATE usage_entries SET session_key = NULL, metadata = NULL, key = NULL WHERE tree_id = $1';
 
 /** Counts the rest of a stopped tree's log, and keeps the figures without the caller's words. */
 export async function sealUsage(db: Database, treeId: string): Promise<void> {

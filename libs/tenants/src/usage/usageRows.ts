@@ -5,14 +5,8 @@ export class UsageEntryRow {
   @PrimaryColumn('uuid')
   treeId!: string;
 
-  @PrimaryColumn('bytea')
-  key!: Buffer;
-
-  @Column('integer')
-  firstSeq!: number;
-
-  @Column('integer')
-  lastSeq!: number;
+  @PrimaryColumn('integer')
+  seq!: number;
 
   @Column('text')
   tenant!: string;
@@ -53,8 +47,14 @@ export class UsageEntryRow {
   @Column('boolean')
   estimated!: boolean;
 
+  @Column('bytea', { nullable: true })
+  key!: Buffer | null;
+
+  @Column('integer', { nullable: true })
+  lastSeq!: number | null;
+
   @Column('integer')
-  runs!: number;
+  count!: number;
 }
 
 @Entity('usage_cursors')

@@ -9,7 +9,7 @@ const isReadableIn = (minute: number): string =>
 
 function callsIn(minute: number, ofTenant: string): string {
   const ranges = `(
-    SELECT tree_id, session_key, min(first_seq) - 1 AS after, max(last_seq) AS through FROM usage_entries
+    SELECT tree_id, session_key, min(seq) - 1 AS after, max(coalesce(last_seq, seq)) AS through FROM usage_entries
     WHERE ${ofTenant} AND ${isReadableIn(minute)} AND model IS NOT NULL GROUP BY tree_id, session_key)`;
   return `SELECT ${COLUMNS} FROM (${usageEventsIn(ranges)}) AS calls WHERE ${isReadableIn(minute)}`;
 }
