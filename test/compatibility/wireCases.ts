@@ -1,6 +1,6 @@
 // Requests whose bodies, as each release made them, are hashed in its wireBodies.json.
 import { hash } from 'node:crypto';
-import type { Message, ModelApi, ModelRef, ModelRequest } from '#domain/model';
+import { modelName, type Message, type ModelApi, type ModelRef, type ModelRequest } from '#domain/model';
 
 const GPT = [
   'gpt-4o',
@@ -62,7 +62,7 @@ export const MODEL_REFS = (Object.entries(MODELS) as [ModelApi, string[]][]).fla
 export function hashBodies(bodyOf: (model: ModelRef, request: ModelRequest) => object): Record<string, string> {
   const hashes: Record<string, string> = {};
   for (const model of MODEL_REFS) {
-    const name = `${model.provider}/${model.id}`;
+    const name = modelName(model);
     const request = {
       system: 'Be brief.',
       messages: transcriptBy(name),

@@ -57,7 +57,6 @@ export class ItemViews {
     const { delegationId, runIds, text } = item.spec;
     const toViews = (part: InTree<Run>[]): Announcement['results'] => part.map((run) => runView(run));
     const results = runs ? toViews(runs) : viewsOf(this.projections.runParts(item.treeId, runIds), toViews);
-    const { id, seq, createdAt } = item;
-    return { id, seq, createdAt, ...deliveryOf(item), ...(delegationId && { delegationId }), results, text };
+    return { ...basics(item), ...deliveryOf(item), ...(delegationId && { delegationId }), results, text };
   }
 }
