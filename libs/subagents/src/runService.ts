@@ -77,10 +77,10 @@ export class RunService {
     treeId,
     sessionKey,
   }: SessionRef): Promise<{ children: InTree<AbridgedRun>[]; block: string }> {
-    const ids = await this.runs.recentChildIds(treeId, sessionKey);
-    const children = inListOrder(await this.projections.abridgedRuns(treeId, ids));
+    const children = inListOrder(await this.runs.recentChildren(treeId, sessionKey));
     const active = children.filter((run) => !hasEnded(run)).reverse();
-    const session = ids.length >= MAX_ACTIVE_LISTED ? await this.projections.get('session', treeId, sessionKey) : null;
+    const session =
+      children.length >= MAX_ACTIVE_LISTED ? await this.projections.get('session', treeId, sessionKey) : null;
     return { children, block: activeSubagentsBlock(active, session?.children) };
   }
 }

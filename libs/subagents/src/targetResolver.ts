@@ -27,8 +27,7 @@ export class TargetResolver {
       throw new Refusal('not_found', `target ${quote(target, 300)} is no descendant of session ${sessionKey}`);
     }
     const name = /^(#?\d+|last)$/i.test(target) ? null : target;
-    const ids = await this.runs.recentChildIds(treeId, sessionKey, name);
-    const { id } = matchTarget(target, await this.projections.abridgedRuns(treeId, ids));
+    const { id } = matchTarget(target, await this.runs.recentChildren(treeId, sessionKey, name));
     return this.projections.get('run', treeId, id);
   }
 

@@ -26,7 +26,7 @@ function abridgeSpec(run: Run): Run['spec'] {
 }
 
 /** The fields in which its abridged form differs. */
-export function abridgedFields(
+function abridgedFields(
   run: Run,
   maxChars = MAX_REPORT_CHARS,
 ): Pick<AbridgedRun, Exclude<keyof AbridgedRun, keyof Run> | 'spec' | 'outcome' | 'lastText' | 'outputCheck'> {
@@ -49,7 +49,11 @@ export function abridgedFields(
   };
 }
 
-export const abridge = (run: Run, maxChars?: number): AbridgedRun => ({ ...run, ...abridgedFields(run, maxChars) });
+/** For a run that was just read, since copying one costs more than parsing it. */
+export const abridgeInPlace = (run: Run, maxChars?: number): AbridgedRun =>
+  Object.assign(run, abridgedFields(run, maxChars));
+
+export const abridge = (run: Run, maxChars?: number): AbridgedRun => abridgeInPlace({ ...run }, maxChars);
 
 /** Its result, or partial result, in about that many characters at most. */
 export function reportWithin(run: AbridgedRun, chars: number): string | null {

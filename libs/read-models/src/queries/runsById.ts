@@ -1,5 +1,5 @@
 import type { Queryable } from '#database/database';
-import { abridgedFields, type AbridgedRun } from '#domain/runs/abridgedRun';
+import { abridgeInPlace, type AbridgedRun } from '#domain/runs/abridgedRun';
 import type { Run } from '#domain/runs/run';
 import { entityOf, type EntityRow } from '../projections/tables.js';
 import { rowById } from './lookups.js';
@@ -41,8 +41,7 @@ export async function readAbridged(
   const runs: AbridgedRun[] = [];
   if (ids.length === 0) return runs;
   for await (const { rows } of runParts(db, treeId, ids)) {
-    // In place, since copying a run costs more than parsing it.
-    runs.push(...rows.map((run) => Object.assign(run, abridgedFields(run, maxChars))));
+    runs.push(...rows.map((run) => abridgeInPlace(run, maxChars)));
   }
   return runs;
 }

@@ -3,7 +3,6 @@ import { InjectDataSource } from '@nestjs/typeorm';
 import { DataSource, type SelectQueryBuilder } from 'typeorm';
 import { Database } from '#database/database';
 import { notFound } from '#domain/refusal';
-import type { AbridgedRun } from '#domain/runs/abridgedRun';
 import type { Run } from '#domain/runs/run';
 import type { TreeHead } from '#domain/tree/commit';
 import type { Entities, EntityKind } from '#domain/tree/entities';
@@ -12,7 +11,7 @@ import { ProjectionRow } from '../entities/projectionRow.js';
 import { loadEntities } from '../projections/load.js';
 import { entityOf, tables, type EntityRow } from '../projections/tables.js';
 import { isErased, unindexed, withinTree } from '../queries/lookups.js';
-import { readAbridged, runParts } from '../queries/runsById.js';
+import { runParts } from '../queries/runsById.js';
 import type { Part } from '../queries/withinBytes.js';
 
 export type InTree<State> = State & { treeId: string };
@@ -47,10 +46,6 @@ export class ProjectionRepository {
     for await (const { rows, hasMore } of runParts(this.db, treeId, ids, maxBytes)) {
       yield { rows: rows.map((run) => Object.assign(run, { treeId })), hasMore };
     }
-  }
-
-  async abridgedRuns(treeId: string, ids: readonly string[]): Promise<InTree<AbridgedRun>[]> {
-    return (await readAbridged(this.db, treeId, ids)).map((run) => Object.assign(run, { treeId }));
   }
 
   /** For an entity that is known to exist. */

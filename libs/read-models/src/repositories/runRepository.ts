@@ -4,13 +4,17 @@ import { Repository } from 'typeorm';
 import { clock } from '#clock/clock';
 import { Database } from '#database/database';
 import { SEARCH } from '#database/databaseModule';
+import { abridgeInPlace, type AbridgedRun } from '#domain/runs/abridgedRun';
 import type { Run } from '#domain/runs/run';
 import { RECENT_MINUTES } from '#domain/runs/targets';
 import { descendantMark } from '#domain/sessions/session';
 import type { RunStatus } from '#domain/values';
 import { RunRow } from '../entities/runRow.js';
+import { entityOf, type EntityRow } from '../projections/tables.js';
 import { between, ofRootAgents, paginate, type Page, type PageRequest } from '../queries/listing.js';
 import { keyInTree, withinTree } from '../queries/lookups.js';
+import { readAbridged } from '../queries/runsById.js';
+import { PART_BYTES } from '../queries/withinBytes.js';
 import { inTree, type InTree } from './projectionRepository.js';
 
 export interface RunFilter extends PageRequest {
@@ -37,15 +41,25 @@ const MAX_RECENT_LISTED = 50;
 
 const NAMED = `($4::text IS NULL OR starts_with(spec->>'taskName', lower($4)) OR lower(spec->>'label') = lower($4))`;
 
-// One statement, so that a run that ends meanwhile is in exactly one half. Clients poll it, so it is prepared.
+const SMALL_ROW_BYTES = Math.floor(PART_BYTES / (MAX_ACTIVE_LISTED + MAX_RECENT_LISTED));
+
+// One statement, so that a run that ends meanwhile is in exactly one half. Clients poll it, so it is prepared, and brings
+// the rows that are small. The stored size spares unpacking a large one, and OFFSET keeps the rest from being unpacked twice.
 const RECENT_CHILDREN = {
   name: 'recent_children',
   text: `
-    (SELECT id FROM runs WHERE tree_id = $1 AND requester_key = $2 AND ended_at IS NULL AND ${NAMED}
-      ORDER BY seq DESC LIMIT ${MAX_ACTIVE_LISTED})
-    UNION ALL
-    (SELECT id FROM runs WHERE ${keyInTree('requester_key', '$1', '$2')} AND ended_at > $3 AND NOT archived AND ${NAMED}
-      ORDER BY ended_at DESC LIMIT ${MAX_RECENT_LISTED})`,
+    SELECT id, CASE WHEN octet_length(json) <= ${SMALL_ROW_BYTES} THEN json END AS json FROM (
+      SELECT id, CASE WHEN pg_column_size(spec) + pg_column_size(state) <= ${SMALL_ROW_BYTES}
+        THEN concat('{"spec":', spec, ',"state":', state, '}') END AS json
+      FROM (
+        (SELECT id, spec, state FROM runs WHERE tree_id = $1 AND requester_key = $2 AND ended_at IS NULL AND ${NAMED}
+          ORDER BY seq DESC LIMIT ${MAX_ACTIVE_LISTED})
+        UNION ALL
+        (SELECT id, spec, state FROM runs
+          WHERE ${keyInTree('requester_key', '$1', '$2')} AND ended_at > $3 AND NOT archived AND ${NAMED}
+          ORDER BY ended_at DESC LIMIT ${MAX_RECENT_LISTED})
+      ) AS children OFFSET 0
+    ) AS unpacked`,
 };
 
 @Injectable()
@@ -78,11 +92,19 @@ export class RunRepository {
     return { rows: rows.map((row) => inTree('run', row)), nextCursor };
   }
 
-  /** The newest active children and those that ended lately, or, with `name`, those of them that it could mean. */
-  async recentChildIds(treeId: string, requesterKey: string, name: string | null = null): Promise<string[]> {
+  /** The newest active children and those that ended lately, or those of them that `name` could mean. In no order. */
+  async recentChildren(
+    treeId: string,
+    requesterKey: string,
+    name: string | null = null,
+  ): Promise<InTree<AbridgedRun>[]> {
     const since = new Date(clock.now() - RECENT_MINUTES * 60_000);
-    const rows = await this.db.query<{ id: string }>(RECENT_CHILDREN, [treeId, requesterKey, since, name]);
-    return rows.map(({ id }) => id);
+    const values = [treeId, requesterKey, since, name];
+    const rows = await this.db.query<{ id: string; json: string | null }>(RECENT_CHILDREN, values);
+    const small = rows.flatMap(({ json }) => (json ? entityOf('run', JSON.parse(json) as EntityRow<'run'>) : []));
+    const largeIds = rows.flatMap(({ id, json }) => (json ? [] : id));
+    const children = [...small.map((run) => abridgeInPlace(run)), ...(await readAbridged(this.db, treeId, largeIds))];
+    return children.map((run) => Object.assign(run, { treeId }));
   }
 
   /** Those of the runs that have ended. */
