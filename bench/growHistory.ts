@@ -13,7 +13,7 @@ import { ANSWER } from './model.js';
 
 const RUNS_PER_COMMIT = 100;
 const prompt = { hash: 'bench', system: '', tools: [] };
-const facts = { catalog: [], paused: false, byModel: false, permittedAgents: null, warnings: [] };
+const facts = { catalog: [], byModel: false, permittedAgents: null, warnings: [] };
 const reply: StepReply = {
   model: null,
   text: ANSWER,

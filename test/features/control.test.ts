@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -67,6 +68,14 @@ test('a target is an id, a key, a number, last, a name or its prefix, and must b
     await expectProblem(steer(target), 404, 'not_found');
   }
   expect((await app.ok(app.control(key, 'all', 'stop'))).runIds).toHaveLength(2);
+});
+
+test('children of every size are listed together, newest first', async () => {
+  const key = await app.external();
+  // The second is large, but takes little room once Postgres has compressed it.
+  const tasks = ['a', 'b'.repeat(20_000), randomBytes(10_000).toString('hex'), 'd'];
+  for (const task of tasks) await app.ended((await app.spawn(key, task)).runId);
+  expect((await app.children(key)).map(({ task }) => task)).toEqual(tasks.toReversed());
 });
 
 describe('a stop', () => {

@@ -139,6 +139,24 @@ describe('Idempotency-Key', () => {
     expect(repeat.body).toEqual(accepted);
   });
 
+  test.each([
+    ['closed', 'POST', '/close', 409],
+    ['erased', 'DELETE', '', 410],
+  ])('starts afresh when the name of a session that was %s is used again', async (name, method, action, status) => {
+    const key = await app.session({ name });
+    const old = await app.ok(spawn(key, { task: 'a' }));
+    await app.ended(old.runId);
+    await app.ok(app.send(method, `/v1/sessions/${key}${action}`));
+    await app.session({ name });
+    const { runId } = await app.ok(spawn(key, { task: 'a' }));
+    expect(runId).not.toBe(old.runId);
+    expect(await app.children(key)).toMatchObject([{ runId }]);
+
+    await app.ended(runId);
+    await app.ok(app.send(method, `/v1/sessions/${key}${action}`));
+    expect((await app.trySpawn(key, {})).status).toBe(status);
+  });
+
   test('covers sessions, messages and batches', async () => {
     const twice = async (path: string, body: object) => {
       const [first, second] = [
@@ -167,6 +185,13 @@ describe('keys', () => {
       if (method !== 'GET') expect(access, url).not.toBe('read');
     }
     expect((await fetch(`${app.url}/v1/runs`)).headers.get('www-authenticate')).toBe('Bearer');
+  });
+
+  test('one that may not see a session cannot spawn there, though another just has', async () => {
+    const key = await app.external();
+    await as('client').spawn(key, 'a');
+    for (const name of ['narrow', 'stranger'])
+      await expectProblem(as(name).post(`/v1/sessions/${key}/spawn`, { task: 'a' }), 404, 'not_found');
   });
 
   test("an auditor reads what a client did, under that key's name", async () => {

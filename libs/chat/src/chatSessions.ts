@@ -46,7 +46,6 @@ const asRequester = (tenant: string, root: Root): Requester => ({
   ...root,
   byModel: false,
   permittedAgents: null,
-  spawningPaused: null,
 });
 
 /** Finds the top-level session that a chat's message is for. */

@@ -51,9 +51,7 @@ describe('budgets', () => {
     boss.fail();
     const again = world.claim(world.send('more', child.sessionKey)).call('read').finishTool().call('read').finishTool();
     expect(again.run.outcome).toMatchObject(overBudget);
-    expect(world.refusal((d) => rerun(d, { runId: child.id, atSeq: child.run.seq, paused: false }))).toMatch(
-      /^budget_exceeded/,
-    );
+    expect(world.refusal((d) => rerun(d, { runId: child.id, atSeq: child.run.seq }))).toMatch(/^budget_exceeded/);
   });
 
   it('refuses a budget that could not be counted', () => {

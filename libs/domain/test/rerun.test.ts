@@ -10,7 +10,7 @@ function givenEndedRun() {
   const source = world.start().call('read', 'looking').finishTool('a b c');
   const midway = world.tree.seq;
   source.say('three');
-  return { world, source, from: { runId: source.id, atSeq: midway, paused: false } };
+  return { world, source, from: { runId: source.id, atSeq: midway } };
 }
 
 describe('running again from an event', () => {
@@ -38,9 +38,14 @@ describe('running again from an event', () => {
     [{ atSeq: 1 }, 'invalid_request'],
     [{ atSeq: 1000 }, 'invalid_request'],
     [{ model: 'nope' }, 'unknown_model'],
-    [{ paused: true }, 'spawning_paused'],
   ])('refuses %o', (changes, code) => {
     const { world, from } = givenEndedRun();
     expect(world.refusal((d) => rerun(d, { ...from, ...changes }))).toContain(`${code}:`);
+  });
+
+  it('refuses while an admin has paused spawning', () => {
+    const { world, from } = givenEndedRun();
+    world.spawningPaused = true;
+    expect(world.refusal((d) => rerun(d, from))).toMatch(/^spawning_paused/);
   });
 });

@@ -5,8 +5,7 @@ import { Decision } from '../src/tree/decision.js';
 import { UNPRICED } from './support/settings.js';
 import { given, givenHosted, ROOT, type World } from './support/world.js';
 
-const ORDER = { paused: false };
-const retry = (world: World, id: string, changes = {}) => world.when((d) => retryRun(d, id, { ...ORDER, ...changes }));
+const retry = (world: World, id: string, changes = {}) => world.when((d) => retryRun(d, id, { ...changes }));
 
 describe('retrying a run', () => {
   it('goes on from its transcript, on another model if asked', () => {
@@ -58,14 +57,14 @@ describe('retrying a run', () => {
   ])('is refused, saying "%s"', (cause, setUp) => {
     const world = givenHosted();
     const id = setUp(world);
-    expect(world.refusal((d) => retryRun(d, id, ORDER))).toMatch(new RegExp(`^not_retryable: .*${cause}`));
+    expect(world.refusal((d) => retryRun(d, id, {}))).toMatch(new RegExp(`^not_retryable: .*${cause}`));
   });
 
   it('waits for older pods to go, which would not know that it was retried', () => {
     const world = given();
     const { id } = world.start().fail();
     world.writableRevision = 1;
-    expect(world.refusal((d) => retryRun(d, id, ORDER))).toContain('upgrade_in_progress');
+    expect(world.refusal((d) => retryRun(d, id, {}))).toContain('upgrade_in_progress');
   });
 });
 
@@ -77,7 +76,7 @@ describe('retrying a batch', () => {
     flaky!.fail();
     world.when((d) => stopRuns(d, [stopped!.id], true));
     broken!.fail();
-    const retryFailed = (d: Decision) => retryBatch(d, done!.run.spec.delegationId!, ORDER);
+    const retryFailed = (d: Decision) => retryBatch(d, done!.run.spec.delegationId!, {});
 
     const second = world.when(retryFailed).runs;
     expect(second.map(({ spec }) => spec.taskIndex)).toEqual([1, 3]);

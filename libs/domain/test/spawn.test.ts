@@ -111,7 +111,9 @@ describe('spawn limits', () => {
   });
 
   it('refuses while an admin has paused spawning', () => {
-    expect(given().refusal(spawnOf({}, ROOT, { ...FACTS, paused: true }))).toMatch(/^spawning_paused/);
+    const world = given();
+    world.spawningPaused = true;
+    expect(world.refusal(spawnOf({}, ROOT))).toMatch(/^spawning_paused/);
   });
 
   it('lets one turn start 50 children, and tells the model of the refusal', () => {

@@ -89,7 +89,7 @@ describe('cutting the context', () => {
     let last = child;
     for (const letter of 'de') {
       const { id } = last.fail();
-      last = world.claim(world.when((d) => retryRun(d, id, { paused: false })));
+      last = world.claim(world.when((d) => retryRun(d, id, {})));
       last.call('read', letter).finishTool();
     }
     const carryOn = expect.stringContaining('Carry on');

@@ -4,6 +4,7 @@ import type { Queryable, Statement } from '#database/database';
 import { erasesTree } from '#domain/tree/commit';
 import { ENTITY_KINDS } from '#read-models/projections/tables';
 import { jsonLines, upsertSql, VALUES_PER_KIND, type ProjectionRows } from '#read-models/projections/upsert';
+import { IS_SPAWNING_PAUSED } from '#read-models/queries/lookups';
 
 const statements = new Map<string, Statement>();
 
@@ -16,7 +17,7 @@ const LIST_ERASURES = `
  * The whole write path, as one statement. A tree's events and projections are written only if its head is still the
  * one that they were decided against. The hash is compared too: after a restore, a `seq` can have another history.
  * A tree that has changed or is locked is skipped, not waited for. So is one whose revision would rise above that of a
- * live pod, which may have joined since the decision.
+ * live pod, which may have joined since the decision, and one that spawns if spawning has been paused since.
  */
 function appendStatement(kinds: readonly EntityKind[], erases: boolean): Statement {
   const name = `${erases ? 'erase' : 'append'}_${kinds.join('_')}`;
@@ -28,12 +29,13 @@ function appendStatement(kinds: readonly EntityKind[], erases: boolean): Stateme
       UPDATE trees SET seq = next.seq, hash = next.hash, revision = greatest(trees.revision, next.revision)
       FROM (
         SELECT head.* FROM json_to_recordset($1)
-          AS head(id uuid, expected int, "expectedHash" text, repairs int, seq int, hash text, revision int),
+          AS head(id uuid, expected int, "expectedHash" text, repairs int, seq int, hash text, revision int, spawns boolean),
         LATERAL (
           SELECT FROM trees WHERE trees.id = head.id AND trees.seq = head.expected AND trees.repairs = head.repairs
             AND trees.hash IS NOT DISTINCT FROM head."expectedHash"
             AND (head.revision <= greatest(trees.revision, 1)
               OR NOT EXISTS (SELECT FROM pods WHERE lease_until > now() AND pods.revision < head.revision))
+            AND NOT (head.spawns AND ${IS_SPAWNING_PAUSED})
           FOR NO KEY UPDATE SKIP LOCKED
         ) AS locked
       ) AS next
@@ -62,15 +64,17 @@ export interface NewEvents {
   dataJson: readonly string[];
   /** The tree's count of repairs when it was read. */
   repairs: number;
+  /** Whether they were decided on spawning not being paused. */
+  spawns: boolean;
 }
 
 /** The statement's row for a tree, or none if it has no new events. */
-function headChange({ events, repairs }: NewEvents): object[] {
+function headChange({ events, repairs, spawns }: NewEvents): object[] {
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) return [];
   const revision = events.reduce((highest, event) => Math.max(highest, revisionOf(event)), 1);
   const { treeId: id, seq, hash } = last;
-  return [{ id, expected: first.seq - 1, expectedHash: first.prevHash, repairs, seq, hash, revision }];
+  return [{ id, expected: first.seq - 1, expectedHash: first.prevHash, repairs, seq, hash, revision, spawns }];
 }
 
 /** Takes the new events of each tree, and returns the ids of the trees that were written. */

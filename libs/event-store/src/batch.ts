@@ -9,6 +9,7 @@ import { NotLoaded, Tree, type Need } from '#domain/tree/tree';
 import type { Actor } from '#domain/values';
 import type { Loaded } from '#read-models/projections/load';
 import { takeChanged, type ProjectionRows } from '#read-models/projections/upsert';
+import type { NewEvents } from './append.js';
 import { approximateBytes, isLargeLoad, LARGE_COMMAND_BYTES, LargeCommand } from './commitSize.js';
 import { hashEvents } from './hashChain.js';
 import type { Snapshot } from './snapshots.js';
@@ -24,11 +25,9 @@ export interface Command {
 }
 
 /** A batch that is ready to append. `answerCommands` answers its commands, once it is known to be in the log. */
-export interface PendingCommit {
+export interface PendingCommit extends NewEvents {
   snapshot: Snapshot | null;
   events: StoredEvent[];
-  envelopes: string[];
-  dataJson: string[];
   changed: Changed[];
   requestIds: ReadonlyMap<number, string>;
   /** The commands that did not fit, and are for the next commit. */
@@ -49,7 +48,7 @@ const SLICE = 500;
 const isSameHead = (a: Loaded['head'], b: Loaded['head']): boolean =>
   a.seq === b.seq && a.hash === b.hash && a.repairs === b.repairs;
 
-export type ContextFor = (actor: Actor, tenant: string) => Omit<Context, 'canWrite'>;
+export type ContextFor = (actor: Actor, tenant: string) => Omit<Context, 'canWrite' | 'isSpawningPaused'>;
 
 /** One attempt to decide the waiting commands of one tree. */
 export class Batch {
@@ -57,6 +56,7 @@ export class Batch {
   private events: Event[] = [];
   private readonly requestIds = new Map<number, string>();
   private bytes = 0;
+  private spawns = false;
   private deferred: Command[] = [];
   private answers: (() => void)[] = [];
   /** Whether its head has been read from the database during this attempt. */
@@ -104,7 +104,9 @@ export class Batch {
       const reason = `tree ${this.treeId} has events from a newer release, which this pod cannot read`;
       return this.refuseAll(new Refusal('unavailable', reason));
     }
-    if (!this.snapshot || !isSameHead(loaded.head, this.snapshot.head)) {
+    // After the first load, a pause is left for the append to find, so that a locked tree has no conflict.
+    const missedPause = !this.isFresh && this.spawns && loaded.head.spawningPaused;
+    if (!this.snapshot || missedPause || !isSameHead(loaded.head, this.snapshot.head)) {
       this.hasConflict = this.isFresh;
       this.snapshot = { head: loaded.head, tree: new Tree(loaded.head.rootKey, loaded.head.seq), bytes: 1 };
       this.startOver();
@@ -117,12 +119,13 @@ export class Batch {
 
   /** Adds its projections to `rows`. A large commit is prepared in slices, with a pause before each. */
   async prepareCommit(rows: ProjectionRows): Promise<PendingCommit> {
-    const { snapshot, answers, deferred, requestIds } = this;
+    const { snapshot, answers, deferred, requestIds, spawns } = this;
     const answerCommands = (): void => answers.forEach((answer) => answer());
     const events: StoredEvent[] = [];
     const envelopes: string[] = [];
     const dataJson: string[] = [];
-    const prepared = { events, envelopes, dataJson, requestIds, deferred, answerCommands };
+    const repairs = snapshot?.head.repairs ?? 0;
+    const prepared = { events, envelopes, dataJson, repairs, spawns, requestIds, deferred, answerCommands };
     if (!snapshot) return { snapshot, changed: [], ...prepared };
     const next = { ...snapshot, head: { ...snapshot.head, seq: snapshot.tree.seq } };
     const changed = takeChanged(snapshot.tree);
@@ -141,6 +144,7 @@ export class Batch {
   private startOver(): void {
     [this.undecided, this.deferred, this.events, this.answers, this.bytes] = [[...this.commands], [], [], [], 0];
     this.requestIds.clear();
+    this.spawns = false;
   }
 
   /** A cached yes is checked by the append. A cached no may be out of date, so the head is read again. */
@@ -148,6 +152,14 @@ export class Batch {
     if (this.snapshot && revision <= this.snapshot.head.writable) return true;
     if (!this.isFresh) throw new NotLoaded([]);
     return false;
+  };
+
+  /** Likewise, a cached no is checked by the append, and a cached yes is read again. */
+  private readonly isSpawningPaused = (): boolean => {
+    const isPaused = this.snapshot?.head.spawningPaused ?? false;
+    if (isPaused && !this.isFresh) throw new NotLoaded([]);
+    this.spawns ||= !isPaused;
+    return isPaused;
   };
 
   private async decideOne(
@@ -165,7 +177,8 @@ export class Batch {
       if (!this.limits.pause && bytes > LARGE_COMMAND_BYTES) throw new LargeCommand();
     };
     const { cause, decider } = command;
-    const work = pausably(decide, tree, { cause, canWrite: this.canWrite, onEmit, ...context }, decider);
+    const { canWrite, isSpawningPaused } = this;
+    const work = pausably(decide, tree, { cause, canWrite, isSpawningPaused, onEmit, ...context }, decider);
     for (let steps = 1; ; steps++) {
       // Outside the try: a pause that fails is the commit's failure, not the command's.
       if (steps % SLICE === 0) await this.limits.pause?.();

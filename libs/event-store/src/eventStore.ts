@@ -8,12 +8,12 @@ import type { Event } from '#domain/events/event';
 import type { Cause } from '#domain/runs/cause';
 import type { Settings } from '#domain/settings';
 import { erasesTree, type Commit } from '#domain/tree/commit';
-import type { Context, Decider } from '#domain/tree/decision';
+import type { Decider } from '#domain/tree/decision';
 import type { Actor } from '#domain/values';
 import { loadEntities } from '#read-models/projections/load';
 import { ProjectionRows } from '#read-models/projections/upsert';
 import { append } from './append.js';
-import { Batch, decideBatches, type Command, type PendingCommit } from './batch.js';
+import { Batch, decideBatches, type Command, type ContextFor, type PendingCommit } from './batch.js';
 import { COMMIT_BYTES } from './commitSize.js';
 import { Snapshots, type Snapshot } from './snapshots.js';
 import { hasEvent, lockTree, tryLockTree } from './trees.js';
@@ -161,16 +161,7 @@ export class EventStore {
       pendingByBatch.set(batch, await batch.prepareCommit(rows));
     }
     const began = performance.now();
-    const updated = await append(
-      db,
-      [...pendingByBatch.values()].map(({ events, envelopes, dataJson, snapshot }) => ({
-        events,
-        envelopes,
-        dataJson,
-        repairs: snapshot?.head.repairs ?? 0,
-      })),
-      rows,
-    );
+    const updated = await append(db, [...pendingByBatch.values()], rows);
     if (updated.size > 0) this.options.onAppend((performance.now() - began) / 1000);
     return new Set(
       batches.filter((batch) => updated.has(batch.treeId) || pendingByBatch.get(batch)?.events.length === 0),
@@ -231,7 +222,7 @@ export class EventStore {
     const written = await this.write(db, [batch], pendingByBatch);
     const pending = pendingByBatch.get(batch);
     if (!pending) throw new Error(`tree ${treeId} moved while it was locked`);
-    // Under the lock, an append is only skipped if an older pod joined after the decision.
+    // Under the lock, an append is only skipped if an older pod joined, or spawning was paused, after the decision.
     if (!written.has(batch)) return this.writeLocked(db, treeId, commands, unconfirmed);
     unconfirmed.push(pending);
     return pending;
@@ -259,7 +250,7 @@ export class EventStore {
     pending.answerCommands();
   }
 
-  private contextFor(actor: Actor, tenant: string): Omit<Context, 'canWrite'> {
+  private contextFor(actor: Actor, tenant: string): ReturnType<ContextFor> {
     return { actor, now: clock.instant(), settings: this.options.settingsFor(tenant), newId: randomUUID };
   }
 }

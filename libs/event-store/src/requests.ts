@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Outage } from '#database/outage';
 import { Refusal } from '#domain/refusal';
-import type { Decider } from '#domain/tree/decision';
+import type { Decider, Decision } from '#domain/tree/decision';
 import { idempotent, type RequestKey, type Sender } from '#domain/tree/idempotent';
+import { pausable, pausably } from '#domain/tree/pausable';
 import { SYSTEM } from '#domain/values';
 import { EventStore } from './eventStore.js';
 import { digest } from './hashChain.js';
@@ -33,13 +34,20 @@ export async function deferRefusal<Answer>(prepare: () => Prepared<Answer>): Pro
 export class Requests {
   constructor(private readonly eventStore: EventStore) {}
 
+  /** `lastCheck` may still refuse the request, even one that has a recorded answer. */
   async submit<Answer>(
     sender: Sender,
     { treeId, sessionKey }: { treeId: string; sessionKey: string },
     prepare: () => Prepared<Answer>,
+    lastCheck?: Decider<unknown>,
   ): Promise<Answer> {
     const key = requestKeyOf(sender, sessionKey);
-    const decider = idempotent(key, await deferRefusal(prepare));
+    const once = idempotent(key, await deferRefusal(prepare));
+    const decider = pausable(function* (d: Decision) {
+      const answer = yield* pausably(once, d);
+      lastCheck?.(d);
+      return answer;
+    });
     return (await this.eventStore.execute(treeId, sender.actor, decider, false, sender.cause)).result;
   }
 

@@ -92,7 +92,7 @@ export class ScheduleService {
       this.projections.get('schedule', treeId, name),
     ]);
     const { permittedAgents } = spec;
-    const requester = { tenant, treeId, sessionKey, permittedAgents, byModel: false, spawningPaused: null };
+    const requester = { tenant, treeId, sessionKey, permittedAgents, byModel: false };
     const spawn = await deferRefusal(() =>
       this.spawns.prepareSpawn(requester, { ...parseInput(spawnRequest, spec.spawn), schedule: name }),
     );

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { DeploymentRepository } from '#cluster/deploymentRepository';
 import type { DelegateAnswer, RetryRequest, SpawnAnswer } from '#contracts/spawning';
 import type { Delegation } from '#domain/batches/delegation';
 import type { Run } from '#domain/runs/run';
@@ -17,22 +16,19 @@ import { spawnAnswerOf } from './spawnService.js';
 export class RetryService {
   constructor(
     private readonly requests: Requests,
-    private readonly deployment: DeploymentRepository,
     private readonly batches: BatchService,
   ) {}
 
-  async retryRun(caller: Caller, run: InTree<Run>, { model }: RetryRequest): Promise<SpawnAnswer> {
-    const order = { model, paused: await this.deployment.isSpawningPaused() };
+  retryRun(caller: Caller, run: InTree<Run>, order: RetryRequest): Promise<SpawnAnswer> {
     return this.requests.submit(caller, run, () => (d) => spawnAnswerOf(retryRun(d, run.id, order)));
   }
 
   async retryBatch(
     caller: Caller,
     batch: InTree<Delegation>,
-    { model }: RetryRequest,
+    order: RetryRequest,
     wait: Wait,
   ): Promise<Streamed<DelegateAnswer>> {
-    const order = { model, paused: await this.deployment.isSpawningPaused() };
     const answer = await this.requests.submit(caller, batch, () =>
       pausable(function* (d) {
         return delegateAnswerOf(yield* pausably(retryBatch, d, batch.id, order));

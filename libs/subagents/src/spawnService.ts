@@ -1,6 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { CHANNELS, type Channels } from '#channels/channelsModule';
-import { DeploymentRepository } from '#cluster/deploymentRepository';
 import { CONFIG, type PodConfig } from '#config/configModule';
 import type { RerunRequest } from '#contracts/runs';
 import type { AgentList } from '#contracts/sessions';
@@ -26,6 +25,7 @@ import type { Caller, Requester, SessionRef } from '#tenants/caller';
 import { TenantDirectory } from '#tenants/tenantDirectory';
 import { ToolCatalog } from '#tools/toolCatalog';
 import { checkCwd } from '#workspaces/runFolders';
+import { RecentRequesters } from './recentRequesters.js';
 
 export function spawnAnswerOf({ id, sessionKey, spec }: Run): SpawnAnswer {
   const resolvedModel = modelOf(spec);
@@ -46,13 +46,13 @@ export class SpawnService {
     private readonly tenants: TenantDirectory,
     @Inject(CHANNELS) private readonly channels: Channels,
     private readonly requests: Requests,
-    private readonly deployment: DeploymentRepository,
+    private readonly requesters: RecentRequesters,
     private readonly toolCatalog: ToolCatalog,
     private readonly files: TreeFiles,
   ) {}
 
-  spawn(caller: Caller, requester: Requester, request: SpawnRequest): Promise<SpawnAnswer> {
-    return this.requests.submit(caller, requester, () => this.prepareSpawn(requester, request));
+  spawn(caller: Caller, keyOrId: string, request: SpawnRequest): Promise<SpawnAnswer> {
+    return this.requesters.submit(caller, keyOrId, (requester) => this.prepareSpawn(requester, request));
   }
 
   async prepareSpawn(
@@ -79,8 +79,8 @@ export class SpawnService {
     return (d) => ({ ...start(d), threadId: route.threadId });
   }
 
-  async rerun(caller: Caller, run: InTree<Run>, request: RerunRequest): Promise<SpawnAnswer> {
-    const order = { ...request, runId: run.id, paused: await this.deployment.isSpawningPaused() };
+  rerun(caller: Caller, run: InTree<Run>, request: RerunRequest): Promise<SpawnAnswer> {
+    const order = { ...request, runId: run.id };
     return this.requests.submit(caller, run, () => (d) => spawnAnswerOf(rerun(d, order)));
   }
 
@@ -94,10 +94,9 @@ export class SpawnService {
 
   /** What a spawn's decider must know of the world outside its tree. */
   async factsFor(requester: Requester, warnings: readonly string[] = []): Promise<SpawnFacts> {
-    const { byModel, permittedAgents, spawningPaused } = requester;
+    const { byModel, permittedAgents } = requester;
     const { catalog, warnings: missingServers } = await this.toolCatalog.list();
-    const paused = spawningPaused ?? (await this.deployment.isSpawningPaused());
-    return { catalog, paused, byModel, permittedAgents, warnings: [...warnings, ...missingServers] };
+    return { catalog, byModel, permittedAgents, warnings: [...warnings, ...missingServers] };
   }
 
   /** The agents that this requester may spawn. */

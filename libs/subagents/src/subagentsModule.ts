@@ -8,6 +8,7 @@ import { TenantsModule } from '#tenants/tenantsModule';
 import { ToolsModule } from '#tools/toolsModule';
 import { BatchService } from './batchService.js';
 import { ControlService } from './controlService.js';
+import { RecentRequesters } from './recentRequesters.js';
 import { RetryService } from './retryService.js';
 import { RunLogService } from './runLogService.js';
 import { RunService } from './runService.js';
@@ -28,7 +29,7 @@ const services = [
 
 @Module({
   imports: [TenantsModule, ReadModelsModule, EventStoreModule, ClusterModule, ToolsModule, ChannelsModule, FilesModule],
-  providers: services,
+  providers: [...services, RecentRequesters],
   exports: services,
 })
 export class SubagentsModule {}

@@ -22,8 +22,6 @@ export interface SessionRef {
 export interface Requester extends SessionRef {
   byModel: boolean;
   permittedAgents: readonly string[] | null;
-  /** `null` when it has not been read yet. */
-  spawningPaused: boolean | null;
 }
 
 export const maySee = ({ agents }: Caller, sessionKey: string): boolean =>

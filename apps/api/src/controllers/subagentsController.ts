@@ -5,8 +5,9 @@ import { ControlService } from '#subagents/controlService';
 import { RetryService } from '#subagents/retryService';
 import { RunService } from '#subagents/runService';
 import { SpawnService } from '#subagents/spawnService';
+import type { Call } from '../http/callPipe.js';
 import type { BatchCall, SessionCall } from '../http/lookUpPipes.js';
-import { InSession, OfBatch, Route, type Answer, type LargeAnswer } from '../http/route.js';
+import { Checked, InSession, OfBatch, Route, type Answer, type LargeAnswer } from '../http/route.js';
 import { streamedJson } from '../http/streamedJson.js';
 
 @Controller()
@@ -20,8 +21,8 @@ export class SubagentsController {
   ) {}
 
   @Route('spawn')
-  spawn(@InSession() { caller, session, body }: SessionCall<'spawn'>): Answer<'spawn'> {
-    return this.spawns.spawn(caller, session, body);
+  spawn(@Checked() { caller, params, body }: Call<'spawn'>): Answer<'spawn'> {
+    return this.spawns.spawn(caller, params.key, body);
   }
 
   @Route('listAgents')

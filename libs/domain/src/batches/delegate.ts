@@ -2,7 +2,7 @@ import { Refusal } from '../refusal.js';
 import type { Run } from '../runs/run.js';
 import { openSession } from '../sessions/sessions.js';
 import { planSpawn } from '../spawning/planSpawn.js';
-import { assertMaySpawn, assertNotPaused, startChild } from '../spawning/spawn.js';
+import { assertMaySpawn, startChild } from '../spawning/spawn.js';
 import type { SpawnFacts, SpawnOrder } from '../spawning/spawnOrder.js';
 import type { Decision } from '../tree/decision.js';
 import { pausable, type Pausable } from '../tree/pausable.js';
@@ -24,7 +24,7 @@ export const delegate = pausable(function* (
   const requester = openSession(d, requesterKey);
   const { tasks, announce, call } = order;
   const { maxBatchSize } = d.settings.subagents;
-  assertNotPaused(facts.paused);
+  d.assertSpawningNotPaused();
   if (tasks.length === 0) throw new Refusal('invalid_request', 'tasks is empty');
   if (tasks.length > maxBatchSize && !requester.spec.fanOut) {
     const limit = `delegation.max_concurrent_children is ${maxBatchSize}`;

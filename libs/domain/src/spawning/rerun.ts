@@ -8,7 +8,7 @@ import { agentOf, usableModel } from './agents.js';
 import { budgetsOver } from './budgets.js';
 import { assertMayRunAgain, successorSpec } from './followUp.js';
 import { enforceableRuntime } from './planRuntime.js';
-import { assertNotPaused, assertRoomForChildren, startChild } from './spawn.js';
+import { assertRoomForChildren, startChild } from './spawn.js';
 import { allowedForTenant } from './tenantLimits.js';
 
 export interface RerunOrder {
@@ -16,11 +16,10 @@ export interface RerunOrder {
   atSeq: number;
   message?: string;
   model?: string;
-  paused: boolean;
 }
 
 /** Starts a sibling of a run, from its transcript as it stood after `atSeq`. */
-export function rerun(d: Decision, { runId, atSeq, message, model, paused }: RerunOrder): Run {
+export function rerun(d: Decision, { runId, atSeq, message, model }: RerunOrder): Run {
   const source = d.run(runId);
   const { requesterKey, runtime } = source.spec;
   if (requesterKey === null || runtime.type === 'acp') {
@@ -29,7 +28,7 @@ export function rerun(d: Decision, { runId, atSeq, message, model, paused }: Rer
   if (atSeq < source.seq || atSeq > d.tree.seq) {
     throw new Refusal('invalid_request', `atSeq must be from ${source.seq}, its spawn, to ${d.tree.seq}`);
   }
-  assertNotPaused(paused);
+  d.assertSpawningNotPaused();
   assertRoomForChildren(d, openSession(d, requesterKey), 1);
 
   // Before its first step the transcript does not hold the task, so the new run must be given it.

@@ -9,11 +9,10 @@ import { Decision } from '../tree/decision.js';
 import { pausable, type Pausable } from '../tree/pausable.js';
 import { whereItLeftOff } from './followUp.js';
 import { siblingSpec } from './rerun.js';
-import { assertNotPaused, assertRoomForChildren, startChild } from './spawn.js';
+import { assertRoomForChildren, startChild } from './spawn.js';
 
 export interface RetryOrder {
   model?: string;
-  paused: boolean;
 }
 
 /** Why a run cannot be retried, or `null` when it can. */
@@ -66,7 +65,7 @@ export function retryRun(d: Decision, runId: string, order: RetryOrder): Run {
     requesterKey === null ? 'it is a top-level turn: send its session a message' : whyNotRetryable(d, source);
   if (problem || requesterKey === null)
     throw new Refusal('not_retryable', `run ${runId} cannot be retried: ${problem}`);
-  assertNotPaused(order.paused);
+  d.assertSpawningNotPaused();
   assertRoomForChildren(d, openSession(d, requesterKey), 1);
   return startRetry(d, d.newId(), source, order);
 }
@@ -101,7 +100,7 @@ export const retryBatch = pausable(function* (
   const failed = unfinished.filter(({ source }) => whyNotRetryable(d, source) === null);
   if (failed.length === 0)
     throw new Refusal('not_retryable', `batch ${batchId} has no failed task that can be retried`);
-  assertNotPaused(order.paused);
+  d.assertSpawningNotPaused();
   assertRoomForChildren(d, openSession(d, sessionKey), failed.length);
 
   d.tree.getAll(

@@ -18,7 +18,7 @@ const MAX_SPAWNS_PER_TURN = 50;
 
 export function spawn(d: Decision, requesterKey: string, order: SpawnOrder, facts: SpawnFacts): Run {
   const requester = openSession(d, requesterKey);
-  assertNotPaused(facts.paused);
+  d.assertSpawningNotPaused();
   assertMaySpawn(d, requester, 1, facts.byModel);
   const spec = planSpawn(d, requester, order, facts);
   // A thread carries the conversation on, where there is one to carry.
@@ -73,10 +73,6 @@ export function assertRoomForChildren(d: Decision, requester: Session, count: nu
   }
   const spent = spentBudget(budgetsOver(d, requester.id), count);
   if (spent) throw new Refusal('budget_exceeded', spent);
-}
-
-export function assertNotPaused(paused: boolean): void {
-  if (paused) throw new Refusal('spawning_paused', 'an admin has paused spawning (PUT /v1/admin/spawning)');
 }
 
 export function assertMaySpawn(d: Decision, requester: Session, count: number, byModel: boolean): void {

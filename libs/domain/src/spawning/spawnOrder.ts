@@ -41,7 +41,6 @@ export interface SpawnOrder {
 /** What a spawn depends on outside its tree. */
 export interface SpawnFacts {
   catalog: readonly CatalogTool[];
-  paused: boolean;
   byModel: boolean;
   /** The agents that the caller's key may use, or `null` for all. */
   permittedAgents: readonly string[] | null;

@@ -19,6 +19,7 @@ export interface Context {
   newId(): string;
   /** Whether this tree may be given events of that format revision. */
   canWrite(revision: number): boolean;
+  isSpawningPaused(): boolean;
   /** Sees each event before it is applied. By throwing, it abandons the command. */
   onEmit?(event: Event): void;
 }
@@ -59,6 +60,11 @@ export class Decision {
       'upgrade_in_progress',
       `${what} needs storage format ${revision}, which a live pod of an older release cannot read: try again once every pod is upgraded`,
     );
+  }
+
+  assertSpawningNotPaused(): void {
+    if (!this.context.isSpawningPaused()) return;
+    throw new Refusal('spawning_paused', 'an admin has paused spawning (PUT /v1/admin/spawning)');
   }
 
   run(id: string): Run {

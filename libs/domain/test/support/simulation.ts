@@ -191,7 +191,7 @@ const MOVES = {
   ]),
   rerun: command(rerun, (sim, dice) => {
     const { id, seq } = dice.pick(sim.children);
-    return [{ runId: id, atSeq: dice.pick(sim.world.log.slice(seq - 1)).seq, paused: false }];
+    return [{ runId: id, atSeq: dice.pick(sim.world.log.slice(seq - 1)).seq }];
   }),
   steer: command(steerRun, (sim, dice) => [sim.target(dice).id, `steer ${sim.world.tree.seq}`]),
   stop: command(stopRuns, (sim, dice) => [[sim.target(dice).id], dice.oneIn(3)]),

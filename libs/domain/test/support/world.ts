@@ -26,7 +26,6 @@ export const FACTS: SpawnFacts = {
     name,
     source: 'builtin',
   })),
-  paused: false,
   byModel: false,
   permittedAgents: null,
   warnings: [],
@@ -66,6 +65,7 @@ export class World {
   readonly tree = new Tree(ROOT);
   /** Lower it to act as if a pod of an older release were alive. */
   writableRevision = FORMAT_REVISION;
+  spawningPaused = false;
   readonly log: Event[] = [];
   now = '2030-01-01T00:00:00.000Z';
   /** The event types of the last command. */
@@ -108,6 +108,7 @@ export class World {
       actor,
       settings: this.settings,
       canWrite: (revision) => revision <= this.writableRevision,
+      isSpawningPaused: () => this.spawningPaused,
       newId: () => `id-${this.log.length}-${count++}`,
     };
   }

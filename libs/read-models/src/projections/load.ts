@@ -5,13 +5,13 @@ import type { AbridgedRun } from '#domain/runs/abridgedRun';
 import type { TreeHead } from '#domain/tree/commit';
 import type { Entity, EntityKind } from '#domain/tree/entities';
 import { EVERYONE, type Need } from '#domain/tree/tree';
-import { isErased, rowById } from '../queries/lookups.js';
+import { IS_SPAWNING_PAUSED, isErased, rowById } from '../queries/lookups.js';
 import { readAbridged } from '../queries/runsById.js';
 import { ENTITY_KINDS, entityOf, tables, type EntityRow } from './tables.js';
 
 export interface Loaded {
   /** `writable` is the highest format revision that may be appended: its own, or that of the oldest live pod. */
-  head: TreeHead & { revision: number; writable: number; repairs: number; erased: boolean };
+  head: TreeHead & { revision: number; writable: number; repairs: number; erased: boolean; spawningPaused: boolean };
   found: { kind: EntityKind; entity: Entity }[];
   abridged: AbridgedRun[];
   bytes: number;
@@ -56,7 +56,7 @@ const LOAD = {
   SELECT id AS tree_id, 'head' AS kind, NULL AS spec, json_build_object(
     'treeId', id, 'tenant', tenant, 'rootKey', session_key, 'seq', seq, 'hash', hash, 'revision', revision,
     'writable', greatest(revision, (SELECT least(min(revision), ${FORMAT_REVISION}) FROM pods WHERE lease_until > now())),
-    'repairs', repairs, 'erased', ${isErased('trees.id')})::text AS state
+    'repairs', repairs, 'erased', ${isErased('trees.id')}, 'spawningPaused', ${IS_SPAWNING_PAUSED})::text AS state
   FROM trees WHERE id = ANY($1::uuid[])
   UNION ALL SELECT tree_id, 'run', spec::text, state::text FROM run
   UNION ALL SELECT e.tree_id, 'session', e.spec::text, e.state::text 

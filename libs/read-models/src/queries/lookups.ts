@@ -22,5 +22,7 @@ export function withinTree(table: string, tree: string): string {
 export const rowById = (table: string, tree: string, id: string): string =>
   `SELECT * FROM ${table} WHERE id = ${id} AND ${withinTree(table, tree)} LIMIT 1`;
 
+export const IS_SPAWNING_PAUSED = '(SELECT spawning_paused FROM deployment WHERE only_row)';
+
 /** True from the moment of the erasure, while the tree's rows may still be there. */
 export const isErased = (tree: string): string => `EXISTS (SELECT FROM erasures WHERE erasures.tree_id = ${tree})`;

@@ -14,13 +14,11 @@ import { ofRootAgents, paginate, type Page, type PageRequest } from '../queries/
 import { isErased, keyInTenant, unindexed } from '../queries/lookups.js';
 import { inTree, type InTree } from './projectionRepository.js';
 
-/** Where a session is, with the one deployment-wide fact that a spawn needs, to save it a query. */
 export interface SessionAddress {
   treeId: string;
   sessionKey: string;
   rootKey: string;
   erased: boolean;
-  spawningPaused: boolean;
 }
 
 export interface SessionFilter extends PageRequest {
@@ -38,7 +36,7 @@ export interface SessionFilter extends PageRequest {
 const locateBy = (column: string, type: string, condition: string): Statement => ({
   name: `locate_by_${column}`,
   text: `
-    SELECT caller::int, found.*, (SELECT spawning_paused FROM deployment WHERE only_row) AS "spawningPaused"
+    SELECT caller::int, found.*
     FROM unnest($1::text[], $2::${type}[]) WITH ORDINALITY AS asked(tenant, name, caller), LATERAL (
       SELECT s.tree_id AS "treeId", s.id AS "sessionKey", (SELECT session_key FROM trees WHERE id = s.tree_id) AS "rootKey",
         ${isErased('s.tree_id')} AS erased

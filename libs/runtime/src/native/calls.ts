@@ -118,7 +118,7 @@ export class Calls {
     const callerTool = offer.callerTools.find((tool) => tool.name === name);
     if (!callerTool) {
       if (!this.treeTools.has(name)) return null;
-      const requester = { ...claimed.ref, byModel: true, permittedAgents: null, spawningPaused: null };
+      const requester = { ...claimed.ref, byModel: true, permittedAgents: null };
       const call = { requester, run: claimed.run, index, fileIdsOf: this.fileIdsOf };
       return claimed.retryDuringOutage(() => this.treeTools.prepare(name, input, call));
     }
