@@ -39,6 +39,22 @@ test('AGENTS.md files add up from the git root down, and no further', async () =
   ]);
 });
 
+test('a folder that is reached through a link has the files above its real place', async () => {
+  const { root, read } = tree({
+    'repo/.git/HEAD': '',
+    'repo/AGENTS.md': 'real',
+    'repo/deep/AGENTS.md': 'own',
+    'other/.git/HEAD': '',
+    'other/AGENTS.md': 'above the link',
+  });
+  symlinkSync(join(root, 'repo/deep'), join(root, 'other/link'));
+  expect(await read('missing', 'other/link')).toEqual([
+    { name: '../AGENTS.md', text: 'real' },
+    { name: 'AGENTS.md', text: 'own' },
+  ]);
+  expect(await read('other/missing')).toEqual([]);
+});
+
 test('the first kind found wins, and outside git only the folder counts', async () => {
   const kinds = ['.hermes.md', 'AGENTS.md', 'CLAUDE.md', '.cursorrules'];
   const { root, texts } = tree({ '.hermes.md': 'above', ...Object.fromEntries(kinds.map((k) => [`p/${k}`, k])) });

@@ -1,6 +1,6 @@
+import type { Dirent } from 'node:fs';
 import { access, realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import memoize from 'memoize';
 import { findFile, listFolder, nullIfAbsent, readStart } from './folder.js';
 import { SharedReads } from './sharedReads.js';
 
@@ -16,7 +16,14 @@ export interface ContextOptions {
   kind: 'main' | 'subagent';
 }
 
+interface Folder {
+  /** With no link in it. */
+  path: string;
+  entries: readonly Dirent[];
+}
+
 const WORKSPACE_FILES = ['AGENTS.md', 'TOOLS.md'];
+const PROJECT_FILES = ['.hermes.md', 'AGENTS.md', 'CLAUDE.md', '.cursorrules'];
 const PERSONA_FILES = ['SOUL.md', 'IDENTITY.md', 'USER.md', 'MEMORY.md', 'HEARTBEAT.md', 'BOOTSTRAP.md'];
 const PERSONA_NAMES = new Set(PERSONA_FILES.map((name) => name.toLowerCase()));
 
@@ -29,60 +36,67 @@ export async function readContextFiles(options: ContextOptions): Promise<Context
 }
 
 async function load({ workspace, folder, kind }: ContextOptions): Promise<ContextFile[]> {
-  const reader = new Reader(kind);
-  const resolve = memoize((path: string) => realpath(path).catch(nullIfAbsent));
-  const [realWorkspace, realFolder] = await Promise.all([resolve(workspace), resolve(folder)]);
+  const [chain, apart] = await Promise.all([foldersFromGitRoot(folder), workspace !== folder && realFolder(workspace)]);
+  const home = apart === false ? chain.at(-1) : apart;
   const names = kind === 'main' ? [...WORKSPACE_FILES, ...PERSONA_FILES] : WORKSPACE_FILES;
-  const found = await Promise.all([
-    realWorkspace ? workspaceFiles(reader, realWorkspace, names) : [],
-    realFolder ? projectFiles(reader, realFolder) : [],
-  ]);
+  const reader = new Reader(kind);
+  const found = await Promise.all([home ? workspaceFiles(reader, home, names) : [], projectFiles(reader, chain)]);
   // By text, so that a worktree's copy of the workspace's file counts as the same file.
   return found.flat().filter((file, index, all) => all.findIndex(({ text }) => text === file.text) === index);
 }
 
-async function workspaceFiles(reader: Reader, workspace: string, names: readonly string[]): Promise<ContextFile[]> {
+async function workspaceFiles(reader: Reader, workspace: Folder, names: readonly string[]): Promise<ContextFile[]> {
   const texts = names.map(async (name) => ({ name, text: await reader.text(workspace, name, workspace) }));
   return (await Promise.all(texts)).filter(({ text }) => text);
 }
 
-async function projectFiles(reader: Reader, folder: string): Promise<ContextFile[]> {
-  const chain = await foldersFromGitRoot(folder);
-  const root = chain[0] ?? folder;
-  const along = async (name: string): Promise<ContextFile[]> => {
-    const files = chain.map(async (each) => ({
-      name: relative(folder, join(each, name)),
-      text: await reader.text(each, name, root),
-    }));
-    return (await Promise.all(files)).filter(({ text }) => text);
-  };
-  for (const name of ['.hermes.md', 'AGENTS.md', 'CLAUDE.md', '.cursorrules']) {
-    const files = await along(name);
+async function projectFiles(reader: Reader, chain: readonly Folder[]): Promise<ContextFile[]> {
+  const [root, folder] = [chain[0], chain.at(-1)];
+  if (!root || !folder) return [];
+  for (const name of PROJECT_FILES) {
+    const along = chain.map(async (each) => ({ path: each.path, text: await reader.text(each, name, root) }));
+    const files = (await Promise.all(along))
+      .filter(({ text }) => text)
+      .map(({ path, text }) => ({ name: relative(folder.path, join(path, name)), text }));
     // Only AGENTS.md files add up; of the other kinds, the nearest counts.
     if (files.length > 0) return name === 'AGENTS.md' ? files : files.slice(-1);
   }
   return [];
 }
 
-/** From the repository's root down to `folder`; outside git, only `folder`. */
-async function foldersFromGitRoot(folder: string): Promise<string[]> {
-  const upwards = [folder];
-  for (let at = folder; dirname(at) !== at; at = dirname(at)) upwards.push(dirname(at));
-  const marks = await Promise.all(upwards.map((each) => access(join(each, '.git')).catch(nullIfAbsent)));
-  const root = marks.findIndex((mark) => mark !== null);
-  return upwards.slice(0, Math.max(root, 0) + 1).reverse();
+async function realFolder(given: string): Promise<Folder | null> {
+  const [path, entries] = await Promise.all([realpath(given).catch(nullIfAbsent), listFolder(given)]);
+  return path === null ? null : { path, entries };
 }
 
-/** Lists each folder and reads each file once. */
+/** From the repository's root down to the folder; outside git, only the folder. None if it is missing. */
+async function foldersFromGitRoot(given: string): Promise<Folder[]> {
+  // Most paths have no link in them, so the search need not wait to hear that.
+  const [folder, aboveGiven] = await Promise.all([realFolder(given), pathsFromGitRoot(given)]);
+  if (!folder) return [];
+  const above = folder.path === given ? aboveGiven : await pathsFromGitRoot(folder.path);
+  return [...(await Promise.all(above.map(async (path) => ({ path, entries: await listFolder(path) })))), folder];
+}
+
+/** From the repository's root down to the parent of `path`. */
+async function pathsFromGitRoot(path: string): Promise<string[]> {
+  const upwards = [path];
+  for (let at = path; dirname(at) !== at; at = dirname(at)) upwards.push(dirname(at));
+  const marks = await Promise.all(upwards.map((each) => access(join(each, '.git')).catch(nullIfAbsent)));
+  return upwards.slice(1, marks.findIndex((mark) => mark !== null) + 1).reverse();
+}
+
+/** Reads each file once. */
 class Reader {
-  private readonly list = memoize(listFolder);
-  private readonly read = memoize(readStart);
+  private readonly texts = new Map<string, Promise<string>>();
 
   constructor(private readonly kind: ContextOptions['kind']) {}
 
-  async text(folder: string, name: string, boundary: string): Promise<string> {
-    const path = await findFile(folder, await this.list(folder), name, boundary);
+  async text(folder: Folder, name: string, boundary: Folder): Promise<string> {
+    const path = await findFile(folder.path, folder.entries, name, boundary.path);
     if (!path || (this.kind === 'subagent' && PERSONA_NAMES.has(basename(path).toLowerCase()))) return '';
-    return this.read(path);
+    const text = this.texts.get(path) ?? readStart(path);
+    this.texts.set(path, text);
+    return text;
   }
 }
