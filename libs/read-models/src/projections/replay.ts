@@ -16,7 +16,7 @@ export class UnknownEvent extends Refusal {
 }
 
 /** How many events are read at a time, and how many entities may stay in memory. */
-const LIMITS = { page: 500, entities: 4000 };
+const LIMITS = { page: 500, entities: 1000 };
 /** Entities grow by no more than their events, so this bounds them where a few are large. */
 const MAX_FOLDED_BYTES = 16_000_000;
 
@@ -43,7 +43,7 @@ export class Replay {
     const range = { treeId: this.head.treeId, after: this.tree.seq, through, limit: this.limits.page };
     for await (const { rows: events, bytes } of readAhead(eventParts(this.db, range))) {
       if (this.tree.size > this.limits.entities || this.foldedBytes > MAX_FOLDED_BYTES) {
-        await this.rows.spill();
+        await this.rows.startSpill();
         this.tree = new Tree(this.head.rootKey, this.tree.seq, false);
         this.foldedBytes = 0;
       }
@@ -57,6 +57,7 @@ export class Replay {
       this.rows.keep(takeChanged(this.tree));
       onEvents(events.length);
     }
+    await this.rows.lastSpill;
     if (this.tree.seq < through) throw missing(this.tree.seq + 1);
   }
 

@@ -30,7 +30,11 @@ const asOneDocument = ({ columns, spec, state }: RowText): string =>
 /** The projection rows that a replay has made: in memory, or for a large tree in a temporary table. */
 export class ReplayedRows {
   spilled = false;
-  private readonly unspilled = new Map<string, Changed>();
+  private unspilled = new Map<string, Changed>();
+  /** The rows that are on their way to the table. */
+  private spilling = new Map<string, Changed>();
+  /** Await it before the transaction is used for anything else. */
+  lastSpill = Promise.resolve();
 
   constructor(
     private readonly db: Queryable,
@@ -41,15 +45,22 @@ export class ReplayedRows {
     for (const change of changed) this.unspilled.set(`${change.kind} ${change.entity.id}`, { ...change, before: null });
   }
 
-  async spill(): Promise<void> {
+  /** Returns once the rows are sent, so that the replay goes on while Postgres stores them. */
+  async startSpill(): Promise<void> {
+    await this.lastSpill;
     if (!this.spilled) for (const statement of [CREATE, RAISE_WORK_MEM]) await this.db.query(statement);
     this.spilled = true;
-    await this.db.query(SPILL, this.values());
-    this.unspilled.clear();
+    this.lastSpill = this.db.query(SPILL, this.values()).then(() => this.spilling.clear());
+    // A failure is thrown by the next await, or ignored if the replay has failed first.
+    this.lastSpill.catch(() => undefined);
+    [this.spilling, this.unspilled] = [this.unspilled, new Map<string, Changed>()];
   }
 
   /** Only from what has been spilled. */
   async fetch(keys: readonly EntityKey[]): Promise<{ kind: EntityKind; entity: Entity }[]> {
+    const inMemory = keys.flatMap(({ kind, id }) => this.spilling.get(`${kind} ${id}`) ?? []);
+    if (inMemory.length === keys.length) return inMemory;
+    await this.lastSpill;
     const columns = [keys.map(({ kind }) => kind), keys.map(({ id }) => id)];
     const rows = await this.db.query<{ kind: EntityKind; fields: string }>(FETCH, columns);
     return rows.map(({ kind, fields }) => ({
@@ -67,7 +78,8 @@ export class ReplayedRows {
         head.treeId,
         ...this.values(),
       ]);
-    if (this.unspilled.size > 0) await this.spill();
+    if (this.unspilled.size > 0) await this.startSpill();
+    await this.lastSpill;
     return db.query(after(parts), [head.treeId]);
   }
 
