@@ -1,14 +1,13 @@
-const UNSTORABLE = /[\0\p{Surrogate}]/u;
+const isStorableText = (text: string): boolean => text.isWellFormed() && !text.includes('\0');
 
-const storableText = (text: string): string =>
-  UNSTORABLE.test(text) ? text.toWellFormed().replaceAll('\0', '\uFFFD') : text;
+const storableText = (text: string): string => text.toWellFormed().replaceAll('\0', '\uFFFD');
 
 function isStorable(value: unknown): boolean {
-  if (typeof value === 'string') return !UNSTORABLE.test(value);
+  if (typeof value === 'string') return isStorableText(value);
   if (typeof value === 'number') return Number.isFinite(value);
   if (typeof value !== 'object' || value === null) return true;
   if (Array.isArray(value)) return value.every(isStorable);
-  return Object.keys(value).every((key) => isStorable(key) && isStorable((value as Record<string, unknown>)[key]));
+  return Object.keys(value).every((key) => isStorableText(key) && isStorable((value as Record<string, unknown>)[key]));
 }
 
 function repair(value: unknown): unknown {
