@@ -24,6 +24,8 @@ const FETCH = `
   SELECT found.* FROM (SELECT DISTINCT * FROM unnest($1::text[], $2::text[])) AS need(kind, id),
     LATERAL (SELECT kind, fields FROM replayed WHERE kind = need.kind AND id = need.id LIMIT 1) AS found`;
 
+const rowKey = (kind: EntityKind, id: string): string => `${kind} ${id}`;
+
 const asOneDocument = ({ columns, spec, state }: RowText): string =>
   `{"spec":${spec || 'null'},"state":${state},${columns.slice(1)}`;
 
@@ -42,7 +44,8 @@ export class ReplayedRows {
   ) {}
 
   keep(changed: readonly Changed[]): void {
-    for (const change of changed) this.unspilled.set(`${change.kind} ${change.entity.id}`, { ...change, before: null });
+    for (const change of changed)
+      this.unspilled.set(rowKey(change.kind, change.entity.id), { ...change, before: null });
   }
 
   /** Returns once the rows are sent, so that the replay goes on while Postgres stores them. */
@@ -58,7 +61,7 @@ export class ReplayedRows {
 
   /** Only from what has been spilled. */
   async fetch(keys: readonly EntityKey[]): Promise<{ kind: EntityKind; entity: Entity }[]> {
-    const inMemory = keys.flatMap(({ kind, id }) => this.spilling.get(`${kind} ${id}`) ?? []);
+    const inMemory = keys.flatMap(({ kind, id }) => this.spilling.get(rowKey(kind, id)) ?? []);
     if (inMemory.length === keys.length) return inMemory;
     await this.lastSpill;
     const columns = [keys.map(({ kind }) => kind), keys.map(({ id }) => id)];

@@ -1,6 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { access, realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
+import memoize from 'memoize';
 import { findFile, listFolder, nullIfAbsent, readStart } from './folder.js';
 import { SharedReads } from './sharedReads.js';
 
@@ -88,15 +89,13 @@ async function pathsFromGitRoot(path: string): Promise<string[]> {
 
 /** Reads each file once. */
 class Reader {
-  private readonly texts = new Map<string, Promise<string>>();
+  private readonly read = memoize(readStart);
 
   constructor(private readonly kind: ContextOptions['kind']) {}
 
   async text(folder: Folder, name: string, boundary: Folder): Promise<string> {
     const path = await findFile(folder.path, folder.entries, name, boundary.path);
     if (!path || (this.kind === 'subagent' && PERSONA_NAMES.has(basename(path).toLowerCase()))) return '';
-    const text = this.texts.get(path) ?? readStart(path);
-    this.texts.set(path, text);
-    return text;
+    return this.read(path);
   }
 }
