@@ -19,6 +19,7 @@ import { TRACER } from '#observability/tracing/tracingModule';
 import type { TakenJob } from '#queue/queues';
 import { LaneShares } from '#tenants/lane/laneShares';
 import { ClaimedRun } from './claimedRun.js';
+import { ClaimedRuns } from './claimedRuns.js';
 import { RunDriver } from './runDriver.js';
 import { RunPreparer, type DueRun } from './runPreparer.js';
 import { endIfAgentIsGone, supervise } from './supervise.js';
@@ -29,7 +30,7 @@ const CHECK_CLAIMS_MS = 1000;
 /** Runs the jobs of the `subagent` and `main` queues, and watches over the runs that it has claimed. */
 @Injectable()
 export class Runner {
-  private readonly claimed = new Set<ClaimedRun>();
+  private readonly claimed = new ClaimedRuns();
   private readonly jobs = new Set<Promise<void>>();
   /** Tells the runs taken so far to go to another worker. */
   private draining = new AbortController();
@@ -51,12 +52,12 @@ export class Runner {
     signals: ClusterSignals,
     reloads: ConfigReloads,
   ) {
-    reloads.subscribe(() => this.claimed.forEach((claimed) => endIfAgentIsGone(claimed, config.settings)));
+    reloads.subscribe(() => [...this.claimed].forEach((claimed) => endIfAgentIsGone(claimed, config.settings)));
     pod.activity = () =>
       Object.fromEntries(
         [...this.claimed].map(({ run, tool, quietMs }) => [run.id, { tool, quietMs: Math.round(quietMs) }]),
       );
-    signals.subscribe('commit', ({ voided }) => voided.forEach(([runId, epoch]) => this.fence(runId, epoch)));
+    signals.subscribe('commit', ({ voided }) => voided.forEach(([runId, epoch]) => this.claimed.fence(runId, epoch)));
     this.supervision = setInterval(() => {
       const now = clock.instant();
       for (const claimed of this.claimed) supervise(claimed, config.settings.subagents.stall, now);
@@ -132,15 +133,9 @@ export class Runner {
     }
   }
 
-  private fence(runId: string, throughEpoch: number): void {
-    for (const claimed of this.claimed) {
-      if (claimed.run.id === runId && claimed.claim.epoch <= throughEpoch) claimed.halt();
-    }
-  }
-
   private async checkClaims(): Promise<void> {
     const claims = [...this.claimed].map(({ claim }) => claim).filter(({ epoch }) => epoch !== EVERY_EPOCH);
     if (claims.length === 0) return;
-    for (const { runId, epoch } of await this.work.lostClaims(claims)) this.fence(runId, epoch);
+    for (const { runId, epoch } of await this.work.lostClaims(claims)) this.claimed.fence(runId, epoch);
   }
 }
