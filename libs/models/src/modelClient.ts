@@ -5,6 +5,7 @@ import { createProxyAgent } from '#config/proxyAgent';
 import { modelName, type ModelRef, type ModelRequest } from '#domain/model';
 import type { ModelChoice } from '#domain/settings';
 import type { Setback } from '#domain/steps/providerWait';
+import { shorten } from '#domain/text/quote';
 import { REDACTED, redactCredentials } from '#domain/text/redact';
 import { AttemptError } from './attemptError.js';
 import type { AttemptUsage, MeteredReply } from './attemptUsage.js';
@@ -242,7 +243,6 @@ export class ModelClient {
   private redact(cause: string, key = ''): string {
     const secrets = [key, ...this.config.secrets].filter(Boolean).sort((a, b) => b.length - a.length);
     const clean = redactCredentials(secrets.reduce((text, secret) => text.replaceAll(secret, REDACTED), cause));
-    const line = clean.replace(/[\s\p{Cc}]+/gu, ' ');
-    return line.length > MAX_CAUSE_CHARS ? `${line.slice(0, MAX_CAUSE_CHARS).toWellFormed()}…` : line;
+    return shorten(clean.replace(/[\s\p{Cc}]+/gu, ' '), MAX_CAUSE_CHARS);
   }
 }

@@ -18,7 +18,6 @@ import { TenantDirectory } from './tenantDirectory.js';
 import { TenantService } from './tenantService.js';
 import { TenantBudgets } from './usage/tenantBudgets.js';
 import { UsageProjector } from './usage/usageProjector.js';
-import { UsageEntryRow } from './usage/usageRows.js';
 import { UsageService } from './usage/usageService.js';
 
 const services = [
@@ -43,7 +42,7 @@ const services = [
     ClusterModule,
     QueueModule,
     ReadModelsModule,
-    TypeOrmModule.forFeature([AdminEventRow, UsageEntryRow, LaneAdmissionRow]),
+    TypeOrmModule.forFeature([AdminEventRow, LaneAdmissionRow]),
   ],
   providers: [...services, LaneAdmissions],
   exports: services,

@@ -7,7 +7,6 @@ import { ROOT } from '../../domain/test/support/world.js';
 import type { KnownKey } from '../src/keys/apiKeys.js';
 import { countUsage } from '../src/usage/countUsage.js';
 import { sealUsage } from '../src/usage/rebuildUsage.js';
-import { UsageEntryRow } from '../src/usage/usageRows.js';
 import { UsageService } from '../src/usage/usageService.js';
 
 const KEY = { tenant: 'default', role: 'auditor', agents: null } as KnownKey;
@@ -18,7 +17,7 @@ let source: Awaited<ReturnType<typeof openDataSource>>;
 beforeEach(async () => {
   const url = await migratedDatabase();
   pod = new TestPod(url);
-  source = await openDataSource(url, [UsageEntryRow], {});
+  source = await openDataSource(url, [], {});
 });
 afterEach(async () => {
   vi.restoreAllMocks();
@@ -32,7 +31,7 @@ async function bill(treeId: string, second: number, input: number, costUsd: numb
 }
 
 const report = (groupBy: string, from?: Date, to?: Date) =>
-  new UsageService(pod.db, source.getRepository(UsageEntryRow)).report(KEY, { groupBy, from, to });
+  new UsageService(pod.db, source).report(KEY, { groupBy, from, to });
 
 const tokens = async (from: number, to: number): Promise<number> =>
   (await report('model', at(from), at(to)))[0]?.usage.total ?? 0;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
-import { Repository } from 'typeorm';
+import { InjectDataSource } from '@nestjs/typeorm';
+import { DataSource } from 'typeorm';
 import type { UsageQuery, UsageRow } from '#contracts/usage';
 import { Database } from '#database/database';
 import { Refusal } from '#domain/refusal';
@@ -8,7 +8,6 @@ import type { Usage } from '#domain/values';
 import { isOperator, type KnownKey } from '../keys/apiKeys.js';
 import { countAllTrees } from './countUsage.js';
 import { usageSplitAt } from './usageSplitAt.js';
-import { UsageEntryRow } from './usageRows.js';
 
 const MAX_ROWS = 100_000;
 
@@ -34,7 +33,7 @@ function tenantToRead(key: KnownKey, { tenant, groupBy }: UsageQuery): string | 
 export class UsageService {
   constructor(
     private readonly db: Database,
-    @InjectRepository(UsageEntryRow) private readonly entries: Repository<UsageEntryRow>,
+    @InjectDataSource() private readonly source: DataSource,
   ) {}
 
   /** Includes every model call that was committed before it was asked for. */
@@ -43,7 +42,7 @@ export class UsageService {
     const tenant = tenantToRead(key, query);
     await countAllTrees(this.db, tenant);
     const bounds = [from, to].filter((time) => time !== undefined);
-    const select = this.entries.manager
+    const select = this.source
       .createQueryBuilder()
       .from(usageSplitAt(bounds, tenant === undefined ? 'true' : 'tenant = :tenant'), 'e')
       .select(`(${COLUMNS[groupBy] ?? 'metadata ->> :label'}) COLLATE "C"`, 'value')
