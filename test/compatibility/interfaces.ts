@@ -11,7 +11,10 @@ import { fileSchema } from '#config/schema/file';
 import { PROBLEM_STATUS } from '#contracts/problems';
 import { eventDefinitions } from '#domain/events/event';
 import { additions } from '#domain/events/revisions';
+import { KNOWN_TOOL_NAMES } from '#domain/tools/toolNames';
+import { tools as mcpTools } from '#mcp/tools';
 import { migrations } from '#migrations/all';
+import { Metrics } from '#observability/metrics';
 import { createProgram } from '../../apps/cli/src/program.js';
 
 const inRepository = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -96,6 +99,10 @@ export const inputSchemas = (): Record<string, object> => ({
   environment: accepted(environmentSchema),
 });
 
+/** JSON Schemas of what an MCP host may send, by tool. */
+export const mcpSchemas = (): Record<string, object> =>
+  Object.fromEntries(Object.entries(mcpTools).map(([name, { inputSchema }]) => [name, accepted(inputSchema)]));
+
 /** The exports of the TypeScript client, types too, and the public members of those that are its own. */
 function clientNames(): string[] {
   const folder = inRepository('libs/client/src');
@@ -141,3 +148,9 @@ export const publicNames = (): Record<string, string[]> => ({
   python: pythonNames(),
   problems: Object.entries(PROBLEM_STATUS).map(([code, status]) => `${code} ${status}`),
 });
+
+/** The names in an operator's alerts and tool policies. A metric's comes with its type. */
+export async function operatorNames(): Promise<Record<string, string[]>> {
+  const page = await new Metrics().render([]);
+  return { metrics: page.match(/(?<=^# TYPE )offshoot_.*/gm) ?? [], tools: [...KNOWN_TOOL_NAMES] };
+}

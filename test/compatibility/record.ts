@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { openApiDocument } from '#contracts/openApi';
 import { requestBody } from '#models/requestBody';
-import { eventSchemas, inputSchemas, migrationHashes, publicNames } from './interfaces.js';
+import { eventSchemas, inputSchemas, mcpSchemas, migrationHashes, operatorNames, publicNames } from './interfaces.js';
 import { fixturePath, RELEASES } from './releases.js';
 import { hashBodies } from './wireCases.js';
 
@@ -26,8 +26,10 @@ function withoutProse(document: object): unknown {
 const files = {
   'openapi.json': lines(withoutProse(openApiDocument()), 3),
   'inputs.schema.json': lines(withoutProse(inputSchemas()), 3),
+  'mcp.schema.json': lines(withoutProse(mcpSchemas()), 1),
   'events.schema.json': lines(eventSchemas(formatRevision), 1),
   'names.json': lines(publicNames(), 2),
+  'operatorNames.json': lines(await operatorNames(), 2),
   'migrations.json': lines(await migrationHashes(), 1),
   'wireBodies.json': lines(
     hashBodies((model, request) => requestBody(model, { ...request, wireRevision })),
