@@ -20,7 +20,7 @@ type Headers = Record<string, string | string[] | undefined>;
 export interface StreamRequest {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  body: Buffer;
   timeoutSeconds: number;
   signal: AbortSignal;
 }

@@ -5,6 +5,7 @@ import { AttemptError } from './attemptError.js';
 import { readEventStream } from './eventStream.js';
 import type { ServedLimits } from './local/probes.js';
 import { estimateTokens, type ReplyBuilder } from './replyBuilder.js';
+import { requestBody } from './requestBody.js';
 import { scriptedReply } from './scripted/scriptedReply.js';
 import { wireFormats } from './wire/formats.js';
 import { lengthAsText } from './wire/images.js';
@@ -41,14 +42,20 @@ export async function sendRequest(dispatcher: Dispatcher, call: Call, reply: Rep
     const name = written.toLowerCase();
     headers[name] = name === 'anthropic-beta' && headers[name] ? `${headers[name]},${value}` : value;
   }
-  const body = bodyJson(format.body(model, request));
-  reply.requestChars = lengthAsText(body, model, request);
+  const { body, chars } = encodeBody(model, request);
+  reply.requestChars = chars;
   if (served.truncates) assertFits(estimateTokens(reply.requestChars), model);
   const { timeoutSeconds } = provider;
   await readEventStream(dispatcher, { url, headers, body, timeoutSeconds, signal }, format.reader(reply), reply);
   if (served.truncates) assertFits(reply.tokens?.input ?? 0, model);
   // A nameless call stands for the one withheld, so that the model is told of the cut and can make a smaller one.
   if (served.withholdsCutCalls && reply.isCut && reply.isBlank) reply.callAt(0);
+}
+
+/** Only the bytes are kept while the reply streams: their text would be one more copy of the prompt. */
+function encodeBody(model: ModelRef, request: ModelRequest): { body: Buffer; chars: number } {
+  const text = bodyJson(requestBody(model, request));
+  return { body: Buffer.from(text), chars: lengthAsText(text, model, request) };
 }
 
 function assertFits(promptTokens: number, { contextWindow }: ModelRef): void {
