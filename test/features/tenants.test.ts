@@ -1,6 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { forever, gate, tool } from '#test/model';
 import { restClient, type Json, type Rest } from '#test/rest';
 import { until } from '#test/until';
@@ -138,6 +138,27 @@ describe('settings', () => {
     );
     expect((await finish(tenant, key, { cwd: join(app.workspace, 'own') })).status).toBe('completed');
     expect((await app.get(`/v1/sessions/${await app.external()}/tools`)).tools).toContain('exec');
+  });
+
+  test('keep the instruction files of a repository above its folders from it', async () => {
+    const root = join(app.workspace, 'granted');
+    mkdirSync(join(root, 'project'), { recursive: true });
+    writeFileSync(join(root, 'CLAUDE.md'), 'for the tenant');
+    const planted = ['.git', 'AGENTS.md'].map((name) => join(app.folder, name));
+    for (const path of planted) writeFileSync(path, 'for the operator');
+    onTestFinished(() => planted.forEach((path) => rmSync(path)));
+    async function promptOf(as: Rest, name: string, options?: object): Promise<string> {
+      const child = script();
+      await finish(as, await as.session({ name }), options, child.tag);
+      return (await child.call(0)).system;
+    }
+
+    const tenant = await newTenant('below', { roots: [root] });
+    expect(await promptOf(tenant, 'own-folder')).not.toContain('for the operator');
+    expect(
+      (await promptOf(tenant, 'granted', { cwd: join(root, 'project') })).match(/for the (tenant|operator)/g),
+    ).toEqual(['for the tenant']);
+    expect(await promptOf(app, 'unconfined')).toContain('for the operator');
   });
 
   test('refuse a model, and end a run that is using it', async () => {

@@ -36,6 +36,8 @@ export interface Settings {
 export interface TenantLimits {
   models?: readonly string[];
   channels?: readonly string[];
+  /** All the folders that are open to it, besides those of its trees. */
+  roots?: readonly string[];
   /** With what has been spent, as far as this pod knows. */
   budget?: () => BudgetScope;
 }

@@ -51,14 +51,17 @@ export class PromptComposer {
     root: RootSettings,
     folders: { workspace: string; folder: string },
   ): Promise<Offer> {
-    const { settings } = this.tenants.configFor(tenant);
+    const { settings, workspacesDir } = this.tenants.configFor(tenant);
     const { role, agentId } = spec;
     const { callerTools } = root;
     const agent = agentOf(settings, agentId);
     const kind = role === 'main' ? 'main' : 'subagent';
+    // The server itself may run in a checkout, and a tenant's root may be one folder of a larger repository.
+    const roots = settings.tenant?.roots;
+    const ceilings = roots ? [folders.folder, folders.workspace, ...roots] : [workspacesDir];
     const [{ catalog, hosted }, files] = await Promise.all([
       this.toolCatalog.list(),
-      settings.backends[spec.backend].localFiles ? readContextFiles({ kind, ...folders }) : [],
+      settings.backends[spec.backend].localFiles ? readContextFiles({ kind, ceilings, ...folders }) : [],
     ]);
     const offered = offeredTools(settings, spec, withCallerTools(catalog, callerTools));
     const system = systemPrompt({

@@ -57,7 +57,7 @@ export function tenantConfig<Whole extends Config>(
       ...(!isInFile && !settings.tools.unsandboxedForEveryTenant && withSandboxedTerminalOnly(settings)),
       // A harness calls models of its own choice.
       ...(own.models && { acp: { ...settings.acp, enabled: false } }),
-      tenant: { models: own.models, channels: own.channels, budget },
+      tenant: { models: own.models, channels: own.channels, roots: roots ?? undefined, budget },
     },
   };
 }

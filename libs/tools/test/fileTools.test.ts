@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { applyEdits } from '#tools/builtin/applyEdits';
-import { resolveCwd } from '#workspaces/files/confine';
+import { resolveCwd } from '#workspaces/files/resolveCwd';
 import { openToolbox, SECRET } from './support/toolbox.js';
 
 function withFiles(files: Record<string, string | Buffer>) {

@@ -4,7 +4,8 @@ import type { AgentSettings, Settings } from '#domain/settings';
 import { placeOf } from '#domain/spawning/agents';
 import { quote } from '#domain/text/quote';
 import type { TreeHead } from '#domain/tree/commit';
-import { isInside, resolveCwd } from './files/confine.js';
+import { isInside } from './files/confine.js';
+import { resolveCwd } from './files/resolveCwd.js';
 
 interface FolderConfig {
   workspacesDir: string;

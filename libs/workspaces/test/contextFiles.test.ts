@@ -14,7 +14,7 @@ function tree(files: Record<string, string>) {
     writeFileSync(join(root, path), text);
   }
   const read = (workspace: string, folder = workspace, kind: 'main' | 'subagent' = 'subagent') =>
-    readContextFiles({ workspace: join(root, workspace), folder: join(root, folder), kind });
+    readContextFiles({ workspace: join(root, workspace), folder: join(root, folder), kind, ceilings: [] });
   const texts = async (...args: Parameters<typeof read>) => (await read(...args)).map(({ text }) => text);
   return { root, read, texts };
 }
@@ -37,6 +37,19 @@ test('AGENTS.md files add up from the git root down, and no further', async () =
     { name: '../../AGENTS.md', text: 'root' },
     { name: 'AGENTS.md', text: 'deep' },
   ]);
+});
+
+test('nothing is read from above the outermost ceiling that holds the folder, also through a link', async () => {
+  const { root } = tree({ '.git': '', 'AGENTS.md': 'root', 'a/AGENTS.md': 'a', 'a/b/AGENTS.md': 'b', 'ab/x': '' });
+  symlinkSync('a', join(root, 'alias'));
+  symlinkSync('../../AGENTS.md', join(root, 'a/b/TOOLS.md'));
+  async function under(...names: string[]): Promise<string[]> {
+    const [folder, ceilings] = [join(root, 'a/b'), names.map((name) => join(root, name))];
+    return (await readContextFiles({ workspace: folder, folder, kind: 'subagent', ceilings })).map(({ text }) => text);
+  }
+  expect(await under('a/b')).toEqual(['b']);
+  expect(await under('a/b', 'alias')).toEqual(['b', 'a']);
+  expect(await under('ab', 'missing')).toEqual(['b', 'root', 'a']);
 });
 
 test('a folder that is reached through a link has the files above its real place', async () => {

@@ -2,6 +2,7 @@ import type { Dirent } from 'node:fs';
 import { access, realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import memoize from 'memoize';
+import { isInside } from '../files/confine.js';
 import { findFile, listFolder, nullIfAbsent, readStart } from './folder.js';
 import { SharedReads } from './sharedReads.js';
 
@@ -15,6 +16,8 @@ export interface ContextOptions {
   workspace: string;
   folder: string;
   kind: 'main' | 'subagent';
+  /** If some of these hold the folder, no project file is read from above them. */
+  ceilings: readonly string[];
 }
 
 interface Folder {
@@ -32,12 +35,15 @@ const reads = new SharedReads<ContextFile[]>();
 
 /** The instruction files for a run's system prompt, as they are on disk now: the workspace's, then the project's. */
 export async function readContextFiles(options: ContextOptions): Promise<ContextFile[]> {
-  const key = JSON.stringify([options.workspace, options.folder, options.kind]);
+  const key = JSON.stringify([options.workspace, options.folder, options.kind, options.ceilings]);
   return [...(await reads.read(key, () => load(options)))];
 }
 
-async function load({ workspace, folder, kind }: ContextOptions): Promise<ContextFile[]> {
-  const [chain, apart] = await Promise.all([foldersFromGitRoot(folder), workspace !== folder && realFolder(workspace)]);
+async function load({ workspace, folder, kind, ceilings }: ContextOptions): Promise<ContextFile[]> {
+  const [chain, apart] = await Promise.all([
+    foldersFromGitRoot(folder, ceilings),
+    workspace !== folder && realFolder(workspace),
+  ]);
   const home = apart === false ? chain.at(-1) : apart;
   const names = kind === 'main' ? [...WORKSPACE_FILES, ...PERSONA_FILES] : WORKSPACE_FILES;
   const reader = new Reader(kind);
@@ -71,11 +77,12 @@ async function realFolder(given: string): Promise<Folder | null> {
 }
 
 /** From the repository's root down to the folder; outside git, only the folder. None if it is missing. */
-async function foldersFromGitRoot(given: string): Promise<Folder[]> {
+async function foldersFromGitRoot(given: string, ceilings: readonly string[]): Promise<Folder[]> {
   // Most paths have no link in them, so the search need not wait to hear that.
   const [folder, aboveGiven] = await Promise.all([realFolder(given), pathsFromGitRoot(given)]);
   if (!folder) return [];
-  const above = folder.path === given ? aboveGiven : await pathsFromGitRoot(folder.path);
+  const inRepository = folder.path === given ? aboveGiven : await pathsFromGitRoot(folder.path);
+  const above = await underCeilings(inRepository, folder.path, ceilings);
   return [...(await Promise.all(above.map(async (path) => ({ path, entries: await listFolder(path) })))), folder];
 }
 
@@ -85,6 +92,13 @@ async function pathsFromGitRoot(path: string): Promise<string[]> {
   for (let at = path; dirname(at) !== at; at = dirname(at)) upwards.push(dirname(at));
   const marks = await Promise.all(upwards.map((each) => access(join(each, '.git')).catch(nullIfAbsent)));
   return upwards.slice(1, marks.findIndex((mark) => mark !== null) + 1).reverse();
+}
+
+async function underCeilings(paths: string[], folder: string, ceilings: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return paths;
+  const real = await Promise.all(ceilings.map((each) => realpath(each).catch(nullIfAbsent)));
+  const holders = real.filter((each) => each !== null).filter((each) => isInside(folder, each));
+  return holders.length === 0 ? paths : paths.filter((path) => holders.some((each) => isInside(path, each)));
 }
 
 /** Reads each file once. */

@@ -25,7 +25,7 @@ export async function isFolder(path: string): Promise<boolean> {
 const MAX_LINKS = 40;
 
 /** Where a path leads once every link is followed, whether or not anything is there yet. */
-async function resolveLinks(path: string, links = 0): Promise<string> {
+export async function resolveLinks(path: string, links = 0): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
@@ -44,23 +44,4 @@ export async function confine(path: string, folder: string): Promise<{ real: str
   const root = isInside(real, folder) ? folder : await realpath(folder);
   if (!isInside(real, root)) throw new FileError(path, 'outside');
   return { real, name: () => relative(root, real) || '.' };
-}
-
-/** The folder that a spawn's `cwd` names: an existing one inside the workspace or one of `roots`. */
-export async function resolveCwd(
-  cwd: string,
-  workspace: string,
-  roots: readonly string[],
-): Promise<{ folder: string } | { problem: string }> {
-  const named = `cwd ${JSON.stringify(cwd)}`;
-  try {
-    const folder = await resolveLinks(resolve(workspace, cwd));
-    const allowed = await Promise.all([workspace, ...roots].map((root) => resolveLinks(root)));
-    if (!allowed.some((root) => isInside(folder, root))) {
-      return { problem: `${named} is outside the workspace and tools.fs.roots` };
-    }
-    return (await isFolder(folder)) ? { folder } : { problem: `${named} is not an existing folder` };
-  } catch (error) {
-    return { problem: `${named} cannot be resolved (${(error as NodeJS.ErrnoException).code ?? 'unknown error'})` };
-  }
 }
