@@ -27,7 +27,7 @@ const reply: StepReply = {
 /** Ten events: a spawn, one tool round, an answer and its announcement. */
 function wholeRun(d: Decision): void {
   const { id: runId } = spawn(d, d.tree.rootKey, { origin: 'spawn', task: 'Summarise the note' }, facts);
-  const claimed = claimRun(d, { runId, workerId: 'bench', prompt, obstacle: null });
+  const claimed = claimRun(d, { runId, wake: d.run(runId).wake, workerId: 'bench', prompt, obstacle: null });
   if (!claimed) throw new Error('a new run could not be claimed');
   const calls = [{ id: 'call', name: 'read', arguments: '{"path":"note.txt"}' }];
   const next = recordReply(d, claimed.claim, { ...reply, text: '', calls, finish: 'tool_calls' });

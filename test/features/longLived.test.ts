@@ -20,6 +20,36 @@ const app = stage({
 const REFUSED = { status: 400 };
 const keyed = (key: string) => ({ 'idempotency-key': key });
 
+describe('a change of tools that is still being committed', () => {
+  const narrow = stage({ queues: 'postgres', subagents: { maxConcurrent: 1 } });
+
+  test('takes none from a run that starts meanwhile', async () => {
+    await narrow.sql(`
+      CREATE TABLE hold AS SELECT 1 AS one;
+      CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS
+        'BEGIN WHILE EXISTS (SELECT FROM hold) LOOP PERFORM pg_sleep(0.02); END LOOP; RETURN NEW; END';
+      CREATE TRIGGER wait BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.type = 'session.updated') EXECUTE FUNCTION wait()`);
+    const [held, child] = [gate(), script()];
+    const blocker = await narrow.start(script(after(held)).tag);
+    await held.reached();
+    const key = await narrow.external({ tools: [callerTool] });
+    await narrow.spawn(key, child.tag);
+    const patch = narrow.ok(narrow.send('PATCH', `/v1/sessions/${key}`, { tools: [] }));
+    const waiting = `SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`;
+    await until('its commit to wait', async () => (await narrow.sql(waiting)).length > 0);
+    held.open();
+    await narrow.ended(blocker.runId);
+    await until(
+      'the next job',
+      async () => (await narrow.sql(`SELECT FROM bullmq.job WHERE state = 'active'`)).length > 0,
+    );
+    await narrow.sql('DELETE FROM hold');
+    await patch;
+
+    expect((await child.call(0)).toolNames).toContain(callerTool.name);
+  });
+});
+
 describe('retries', () => {
   test('a run goes on after its side effect, once for each Idempotency-Key', async () => {
     const child = script(tool('exec', { command: 'echo once >> effects' }), REFUSED, 'recovered');

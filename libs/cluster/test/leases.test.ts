@@ -23,7 +23,13 @@ afterAll(() => Promise.all([pod.close(), all.source.destroy()]));
 async function claimedRun(): Promise<string> {
   return pod.run(await pod.createTree(), (d) => {
     const { id } = spawn(d, ROOT, order(), FACTS);
-    claimRun(d, { runId: id, workerId: 'owner', prompt: { hash: 'empty', system: '', tools: [] }, obstacle: null });
+    claimRun(d, {
+      runId: id,
+      wake: d.run(id).wake,
+      workerId: 'owner',
+      prompt: { hash: 'empty', system: '', tools: [] },
+      obstacle: null,
+    });
     return id;
   });
 }

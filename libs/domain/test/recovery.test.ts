@@ -21,10 +21,24 @@ describe('recovery', () => {
     expect(old.crash()).toBe(false);
   });
 
+  it('ignores a worker that prepared for an earlier wake-up', () => {
+    const world = given();
+    const old = world.start();
+    const { wake } = world.when((d) => d.run(old.id));
+    old.crash();
+    const request = { runId: old.id, wake, workerId: 'late', prompt: PROMPT, obstacle: null };
+    expect(world.when((d) => claimRun(d, request))).toBeNull();
+    expect(world.claim(old).claim.epoch).toBe(2);
+  });
+
   it('ignores a job for a run that is not due', () => {
     const world = given();
     const runId = world.start().id;
-    expect(world.when((d) => claimRun(d, { runId, workerId: 'other', prompt: PROMPT, obstacle: null }))).toBeNull();
+    expect(
+      world.when((d) =>
+        claimRun(d, { runId, wake: d.run(runId).wake, workerId: 'other', prompt: PROMPT, obstacle: null }),
+      ),
+    ).toBeNull();
   });
 
   it('never runs a started tool again, and runs one that had not started', () => {

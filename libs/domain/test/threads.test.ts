@@ -60,7 +60,7 @@ describe('threads', () => {
     world.start(session).say('ready');
     const runId = world.send('and now?', ROOT, inThread).id;
     const obstacle = failure('workspace_lost', 'its folder is gone');
-    world.when((d) => claimRun(d, { runId, workerId: 'worker', prompt: PROMPT, obstacle }));
+    world.when((d) => claimRun(d, { runId, wake: d.run(runId).wake, workerId: 'worker', prompt: PROMPT, obstacle }));
     expect(world.replies()).toEqual([{ text: expect.stringContaining('its folder is gone'), route }]);
   });
 

@@ -48,7 +48,11 @@ describe('run timeout', () => {
     parent.yield();
     expect(statusAfter(world, 10, child)).toBe('timed_out');
     const { prompt } = parent.claim;
-    expect(world.when((d) => claimRun(d, { runId: parent.id, workerId: 'next', prompt, obstacle: null }))).toBeNull();
+    expect(
+      world.when((d) =>
+        claimRun(d, { runId: parent.id, wake: d.run(parent.id).wake, workerId: 'next', prompt, obstacle: null }),
+      ),
+    ).toBeNull();
     expect(parent.run.status).toBe('timed_out');
   });
 

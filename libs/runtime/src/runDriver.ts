@@ -76,7 +76,7 @@ export class RunDriver {
   }
 
   private async claim(claimed: ClaimedRun, { prompt, obstacle }: PreparedRun): Promise<Start | null> {
-    const request = { runId: claimed.run.id, workerId: this.pod.id, prompt, obstacle };
+    const request = { runId: claimed.run.id, wake: claimed.run.wake, workerId: this.pod.id, prompt, obstacle };
     const start = await claimed.write((d) => {
       const seq = d.tree.seq;
       const { briefedSeq, previousRunId, sessionKey } = d.run(request.runId);

@@ -70,6 +70,8 @@ export class RunPreparer {
       if (!state) return null;
       const [run, root] = [state.tree.peek('run', id), state.tree.peek('session', state.head.rootKey)];
       if (!run || !root || run.wake !== wake || !isDue(run)) return null;
+      // A cached tree also holds the changes of a commit that is still in flight.
+      if (Math.max(run.wake, root.updatedSeq ?? 0) > state.head.seq) return null;
       return { ref: { tenant: state.head.tenant, treeId, sessionKey: run.sessionKey }, run, root };
     };
     return dueIn(this.eventStore.peek(treeId)) ?? dueIn(await this.projections.loadTree(treeId, [{ kind: 'run', id }]));

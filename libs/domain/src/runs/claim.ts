@@ -29,15 +29,18 @@ export function ownedRun(d: Decision, claim: Claim): Run {
 
 export interface ClaimRequest {
   runId: string;
+  /** The wake-up that the worker has prepared for. */
+  wake: number;
   workerId: string;
   prompt: Prompt;
   /** Why it cannot run here at all, such as a missing folder. */
   obstacle: Ending | null;
 }
 
-/** `null` when the run is not due: jobs are hints, and may be stale or doubled. */
+/** `null` when the run is not due, or is due anew and so has another job: jobs are hints, and may be stale or doubled. */
 export function claimRun(d: Decision, request: ClaimRequest): { claim: Claim; run: Run; directive: Directive } | null {
-  const { runId, workerId, prompt, obstacle } = request;
+  const { runId, wake, workerId, prompt, obstacle } = request;
+  if (d.run(runId).wake !== wake) return null;
   // A run can be woken between its deadline and the sweep that would end it.
   if (isDue(d.run(runId))) checkRunDeadlines(d, runId);
   const run = d.run(runId);

@@ -58,7 +58,9 @@ export class Worker {
     private readonly world: World,
     readonly id: string,
   ) {
-    const claimed = world.when((d) => claimRun(d, { runId: id, workerId: 'worker', prompt: PROMPT, obstacle: null }));
+    const claimed = world.when((d) =>
+      claimRun(d, { runId: id, wake: d.run(id).wake, workerId: 'worker', prompt: PROMPT, obstacle: null }),
+    );
     if (!claimed) throw new Error(`run ${id} is not due`);
     this.claim = claimed.claim;
     this.directive = claimed.directive;
