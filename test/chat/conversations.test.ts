@@ -254,6 +254,17 @@ describe.concurrent('what is particular to one service', () => {
     expect(chat.main.calls.map(({ lastUser }) => lastUser)).toEqual([expect.stringMatching(/a\.txt.*b\.txt/s)]);
   });
 
+  test('a spawn that is repeated, or conflicts with its Idempotency-Key, opens no further Telegram topic', async () => {
+    const chat = await chatOn(telegram);
+    const key = await app.external({ route: { channel: 'telegram', to: chat.chatId } });
+    const spawn = (task: string) =>
+      app.post(`/v1/sessions/${key}/spawn`, { task, thread: true, label: 'Only one' }, { 'idempotency-key': 'once' });
+    const first = await app.ok(spawn('Dig'));
+    expect(await app.ok(spawn('Dig'))).toEqual(first);
+    expect((await spawn('Another task')).status).toBe(409);
+    expect(telegram.topicNames().filter((name) => name === 'Only one')).toHaveLength(1);
+  });
+
   test("Telegram's General topic is posted to without its id", async () => {
     const chat = await chatOn(telegram);
     const key = await app.hosted({ route: { channel: 'telegram', to: chat.chatId, threadId: '1' } });

@@ -260,6 +260,20 @@ describe('attachments', () => {
     );
   });
 
+  test('belong to their own tree alone, when an earlier one had its name', async () => {
+    const key = await app.session({ name: 'reused' });
+    await app.ended((await app.spawn(key, 'One')).runId);
+    await app.ok(app.post(`/v1/sessions/${key}/close`));
+    await app.session({ name: 'reused' });
+    const { fileId, sha256 } = await app.upload('private.txt', 'for the second tree');
+    await app.ended((await app.spawn(key, 'Two', { attachments: [fileId] })).runId);
+
+    const { sessionId } = await app.get(`/v1/sessions/${key}`);
+    expect(await app.sql('SELECT tree_id FROM tree_blobs WHERE sha256 = $1', [sha256])).toEqual([
+      { tree_id: sessionId },
+    ]);
+  });
+
   test('a batch, a follow-up and a message take them', async () => {
     scripts.reader = readsAttachment;
     const [shared, own, later] = await Promise.all(['shared', 'own', 'later'].map((text) => idOf('a.txt', text)));

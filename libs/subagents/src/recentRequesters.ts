@@ -23,7 +23,7 @@ export class RecentRequesters {
     private readonly requests: Requests,
   ) {}
 
-  /** As `Requests.submit`, to the session that `keyOrId` names now. After a refusal, `prepare` may be called once more. */
+  /** As `Requests.submit`, to the session that `keyOrId` names now. `prepare` may be called twice, so it must change nothing. */
   async submit<Answer>(
     caller: Caller,
     keyOrId: string,

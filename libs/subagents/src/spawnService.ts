@@ -22,6 +22,7 @@ import { TreeFiles } from '#files/treeFiles';
 import { assertUsableSchema } from '#json-schema/assertUsableSchema';
 import type { InTree } from '#read-models/repositories/projectionRepository';
 import type { Caller, Requester, SessionRef } from '#tenants/caller';
+import { Locator } from '#tenants/locator';
 import { TenantDirectory } from '#tenants/tenantDirectory';
 import { ToolCatalog } from '#tools/toolCatalog';
 import { checkCwd } from '#workspaces/runFolders';
@@ -46,13 +47,18 @@ export class SpawnService {
     private readonly tenants: TenantDirectory,
     @Inject(CHANNELS) private readonly channels: Channels,
     private readonly requests: Requests,
+    private readonly locator: Locator,
     private readonly requesters: RecentRequesters,
     private readonly toolCatalog: ToolCatalog,
     private readonly files: TreeFiles,
   ) {}
 
-  spawn(caller: Caller, keyOrId: string, request: SpawnRequest): Promise<SpawnAnswer> {
-    return this.requesters.submit(caller, keyOrId, (requester) => this.prepareSpawn(requester, request));
+  async spawn(caller: Caller, keyOrId: string, request: SpawnRequest): Promise<SpawnAnswer> {
+    const prepare = (requester: Requester): Promise<Decider<SpawnAnswer>> => this.prepareSpawn(requester, request);
+    if (!request.thread && !request.attachments) return this.requesters.submit(caller, keyOrId, prepare);
+    // Preparing it opens a thread, or ties files to a tree, so that tree must not be a guess.
+    const requester = await this.locator.findSession(caller, keyOrId);
+    return this.requests.submitUnlessRepeated(caller, requester, () => prepare(requester));
   }
 
   async prepareSpawn(

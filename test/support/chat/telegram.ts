@@ -21,6 +21,7 @@ export interface Telegram extends ChatWorld {
   conflicts: number;
   /** The updates that no poll has confirmed yet. */
   unconfirmed(): Json[];
+  topicNames(): string[];
 }
 
 export async function startTelegram(): Promise<Telegram> {
@@ -30,7 +31,7 @@ export async function startTelegram(): Promise<Telegram> {
   const files = new Map<string, string>();
   const posts: (Post & { chatId: string })[] = [];
   /** The message that made each topic. */
-  const topics = new Map<number, object>();
+  const topics = new Map<number, Json>();
 
   function newTopic(from: object, name: string): number {
     topics.set(++serial, { message_id: serial, from, forum_topic_created: { name } });
@@ -91,6 +92,7 @@ export async function startTelegram(): Promise<Telegram> {
     faults: new Map(),
     conflicts: 0,
     unconfirmed: () => updates,
+    topicNames: () => [...topics.values()].map((topic) => topic.forum_topic_created.name),
     newChat: async (kind) => (kind ? IDS.alice : `-100${++serial}`),
     newThread: async () => String(newTopic({ id: 7 }, 'Ours')),
     store: (content) => (files.set(`documents/${++serial}`, content), `documents/${serial}`),

@@ -18,7 +18,7 @@ export interface RequestKey {
   fingerprint: string;
 }
 
-function recordedAnswer(d: Decision, key: RequestKey): { answer: unknown } | null {
+export function recordedAnswer(d: Decision, key: RequestKey): { answer: unknown } | null {
   const receipt = d.tree.find('receipt', key.receiptId);
   if (!receipt || receipt.spec.fingerprint === key.fingerprint) return receipt?.spec ?? null;
   throw new Refusal('idempotency_conflict', 'this Idempotency-Key was already used with another request');
