@@ -106,7 +106,8 @@ export class Watcher implements BeforeApplicationShutdown {
       for (;;) {
         const value = await read();
         if (isReady(value) || !inTime || this.closed || watch.signal.aborted) return value;
-        inTime = await subscription.next(deadline - performance.now());
+        // On a busy tree it is woken at once, however late it is.
+        inTime = (await subscription.next(deadline - performance.now())) && performance.now() < deadline;
       }
     } finally {
       subscription.close();
