@@ -104,6 +104,14 @@ describe('a full lane', () => {
     await runs.replaceOldest(LANE);
     expect(runs.owners()).toEqual(Array(LANE).fill('capped'));
   });
+
+  test('still admits runs when a weight is next to nothing', async () => {
+    const runs = heldRuns(app);
+    await delegate(await newTenant(app, 'tiny', { weight: 1e-320, maxConcurrent: 2 }), runs.tasks('tiny', 2));
+    await delegate(await newTenant(app, 'beside', { maxConcurrent: 1 }), runs.tasks('beside', 1));
+    await runs.fills(3);
+    expect(runs.owners()).toEqual(['beside', 'tiny', 'tiny']);
+  });
 });
 
 describe('a channel', () => {

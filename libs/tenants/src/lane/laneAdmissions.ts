@@ -27,6 +27,9 @@ const BEGIN = `
   DELETE FROM lane_admissions a WHERE NOT EXISTS (
     SELECT FROM runs WHERE id = a.run_id AND status = 'queued' AND NOT held AND (state->>'wake')::int = a.wake)`;
 
+// Dividing by a weight near zero would overflow, and fail the admissions of every tenant.
+const LEAST_WEIGHT = 1e-100;
+
 const RECENTLY = `now() - interval '5 seconds'`;
 
 /**
@@ -80,8 +83,9 @@ export class LaneAdmissions {
    * there are `jobsAtFront`: a run whose backend is away has no job, and must hold up no other tenant.
    */
   admit(shares: readonly Share[], laneSize: number, jobsAtFront: number): Promise<JobData[]> {
+    const usable = shares.map((share) => ({ ...share, weight: Math.max(share.weight, LEAST_WEIGHT) }));
     return this.db.transaction(
-      (tx) => tx.query<JobData>(ADMIT, [JSON.stringify(shares), laneSize, jobsAtFront]),
+      (tx) => tx.query<JobData>(ADMIT, [JSON.stringify(usable), laneSize, jobsAtFront]),
       BEGIN,
     );
   }
