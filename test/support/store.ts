@@ -77,7 +77,7 @@ export class TestPod {
   readonly statements: string[] = [];
   readonly groupErrors: unknown[] = [];
   failNextGroupStatement: Error | undefined;
-  private readonly groupDb: Database;
+  readonly groupDb: Database;
 
   constructor(url: string, onCommit?: (commit: Commit) => void) {
     this.db = new Database(url);

@@ -44,6 +44,7 @@ export interface BatchLimits {
 
 /** How many runs are decided, or events and rows prepared, between two pauses. */
 const SLICE = 500;
+const ENTRY_BYTES = 32;
 
 const isSameHead = (a: Loaded['head'], b: Loaded['head']): boolean =>
   a.seq === b.seq && a.hash === b.hash && a.repairs === b.repairs;
@@ -113,7 +114,8 @@ export class Batch {
     }
     this.snapshot.head = loaded.head;
     this.snapshot.tree.load(needs, loaded.found, loaded.abridged);
-    this.snapshot.bytes += loaded.bytes + needs.length;
+    // What was not found is remembered too, under an id that a caller may have chosen.
+    this.snapshot.bytes += needs.reduce((sum, { id }) => sum + id.length + ENTRY_BYTES, loaded.bytes);
     this.isFresh = true;
   }
 

@@ -10,13 +10,14 @@ import type { Settings } from '#domain/settings';
 import { erasesTree, type Commit } from '#domain/tree/commit';
 import type { Decider } from '#domain/tree/decision';
 import type { Actor } from '#domain/values';
+import { BatchSpecs } from '#read-models/projections/batchSpecs';
 import { loadEntities } from '#read-models/projections/load';
 import { ProjectionRows } from '#read-models/projections/upsert';
 import { append } from './append.js';
 import { Batch, decideBatches, type Command, type ContextFor, type PendingCommit } from './batch.js';
 import { COMMIT_BYTES } from './commitSize.js';
 import { Snapshots, type Snapshot } from './snapshots.js';
-import { hasEvent, lockTree, tryLockTree } from './trees.js';
+import { findCommitted, lockTree, tryLockTree } from './trees.js';
 
 export interface EventStoreOptions {
   /** For group commits, which must not wait behind reads. */
@@ -55,6 +56,7 @@ export class EventStore {
   private readonly waiting = new Map<string, Command[]>();
   private readonly busy = new Set<string>();
   private readonly snapshots = new Snapshots();
+  private readonly batchSpecs = new BatchSpecs();
   private readonly largeCommits = pLimit(LARGE_COMMITS_IN_FLIGHT);
   private groups = 0;
   private lockWaiters = 0;
@@ -79,7 +81,7 @@ export class EventStore {
     });
   }
 
-  /** A tree as this pod last saw it, if it has. It may be stale, and is not to be changed. */
+  /** A tree as this pod last saw it, if it has. It may be stale, or ahead of its head, and is not to be changed. */
   peek(treeId: string): Snapshot | undefined {
     return this.snapshots.peek(treeId);
   }
@@ -154,7 +156,7 @@ export class EventStore {
     await decideBatches(
       batches,
       (actor, tenant) => this.contextFor(actor, tenant),
-      (needs) => loadEntities(db, needs),
+      (needs) => loadEntities(db, needs, this.batchSpecs),
     );
     const rows = new ProjectionRows();
     for (const batch of batches.filter(({ hasConflict, isLarge }) => !hasConflict && !isLarge)) {
@@ -176,17 +178,23 @@ export class EventStore {
   ): Promise<void> {
     for (let outages = 0; commands.length > 0; outages++) {
       this.snapshots.delete(treeId);
+      let isInDoubt = unconfirmed.length > 0;
       try {
-        return this.finishCommit(
-          treeId,
-          await this.withTreeLock(treeId, (db) => this.writeLocked(db, treeId, commands, unconfirmed)),
-        );
+        const pending = await this.withTreeLock(treeId, async (db) => {
+          const committed = await findCommitted(db, unconfirmed);
+          if (committed) return committed;
+          isInDoubt = false;
+          return this.writeLocked(db, treeId, commands, unconfirmed);
+        });
+        return this.finishCommit(treeId, pending);
       } catch (error) {
-        if (!(error instanceof Outage)) return this.commitOneByOne(treeId, commands, error);
+        // While they may have been committed, no error is reason to decide them again.
+        if (!(error instanceof Outage) && !isInDoubt) return this.commitOneByOne(treeId, commands, error);
         // The first may be only a pooled connection that had died.
         if (outages === 0) continue;
-        commands = this.rejectUnlessRetried(commands, error);
-        this.waiting.set(treeId, this.rejectUnlessRetried(this.waiting.get(treeId) ?? [], error));
+        const outage = error instanceof Outage ? error : new Outage(error);
+        commands = this.rejectUnlessRetried(commands, outage);
+        this.waiting.set(treeId, this.rejectUnlessRetried(this.waiting.get(treeId) ?? [], outage));
         if (this.waiting.get(treeId)?.length === 0) this.waiting.delete(treeId);
         if (commands.length > 0) await sleep(RETRY_MS * (1 + Math.random()));
       }
@@ -210,11 +218,6 @@ export class EventStore {
     commands: readonly Command[],
     unconfirmed: PendingCommit[],
   ): Promise<PendingCommit> {
-    // The hash of a write's last event is its id. Under the lock, looking for it shows whether the write was committed.
-    for (const earlier of unconfirmed) {
-      const last = earlier.events.at(-1);
-      if (last && (await hasEvent(db, last))) return earlier;
-    }
     // A query, so that Postgres does not take the transaction for abandoned. A quick answer is read in the same turn.
     const pause = (): Promise<unknown> => db.query('SELECT').then(() => nextTurn());
     const batch = new Batch(treeId, commands, null, { maxBytes: COMMIT_BYTES, pause });

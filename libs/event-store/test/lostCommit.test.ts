@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import pg from 'pg';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import type { Decider } from '#domain/tree/decision';
 import { idempotent } from '#domain/tree/idempotent';
 import { gate } from '#test/model';
@@ -70,4 +71,16 @@ test('a caller who is told "unavailable" of a write that landed gets its answer 
 
   expect([await pod.run(tree, command)]).toEqual(landed);
   expect(await pod.notes(tree)).toEqual(landed);
+});
+
+test('an error that is no outage, while an answer is lost, applies nothing twice', async () => {
+  const tree = await pod.createTree();
+  // As when a password was rotated during a failover.
+  const refused = Object.assign(new pg.DatabaseError('password authentication failed', 0, 'error'), { code: '28P01' });
+  vi.spyOn(pod.db, 'transaction').mockRejectedValueOnce(refused);
+  const dropped = proxy.drop('append', 'answer');
+  const answers = await Promise.all([pod.run(tree, uniqueNote), pod.run(tree, uniqueNote)]);
+  await dropped;
+
+  expect(await pod.notes(tree)).toEqual(answers);
 });

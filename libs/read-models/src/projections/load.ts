@@ -7,6 +7,7 @@ import type { Entity, EntityKind } from '#domain/tree/entities';
 import { EVERYONE, type Need } from '#domain/tree/tree';
 import { IS_SPAWNING_PAUSED, isErased, rowById } from '../queries/lookups.js';
 import { readAbridged } from '../queries/runsById.js';
+import type { BatchSpecs } from './batchSpecs.js';
 import { ENTITY_KINDS, entityOf, tables, type EntityRow } from './tables.js';
 
 export interface Loaded {
@@ -23,9 +24,12 @@ const ROWS_PER_TURN = 1000;
 // Most trees have no more than this.
 const PROMPTS_AHEAD = 4;
 
+const SPEC_UNLESS_KNOWN = `
+  CASE WHEN e.id || ' ' || (SELECT repairs FROM trees WHERE id = e.tree_id) = ANY($5::text[]) THEN NULL ELSE e.spec::text END`;
+
 const plain = ENTITY_KINDS.filter((kind) => kind !== 'run' && kind !== 'session').map(
   (kind) => `
-  UNION ALL SELECT e.tree_id, '${kind}', e.spec::text, e.state::text
+  UNION ALL SELECT e.tree_id, '${kind}', ${kind === 'delegation' ? SPEC_UNLESS_KNOWN : 'e.spec::text'}, e.state::text
   FROM need, LATERAL (${rowById(tables[kind].name, 'need.tree_id', 'need.id')}) e WHERE need.kind = '${kind}'`,
 );
 
@@ -89,10 +93,12 @@ async function loadAbridged(db: Queryable, treeId: string, needs: readonly Need[
 export async function loadEntities(
   db: Queryable,
   needsByTree: ReadonlyMap<string, readonly Need[]>,
+  batchSpecs?: BatchSpecs,
 ): Promise<Map<string, Loaded>> {
   const needs = [...needsByTree].flatMap(([treeId, list]) => list.map((need) => ({ treeId, ...need })));
   const columns = [needs.map(({ treeId }) => treeId), needs.map(({ kind }) => kind), needs.map(({ id }) => id)];
-  const rows = await db.query<Row>(LOAD, [[...needsByTree.keys()], ...columns]);
+  const specs = batchSpecs?.forLoad(needs);
+  const rows = await db.query<Row>(LOAD, [[...needsByTree.keys()], ...columns, specs?.known ?? []]);
 
   const loaded = new Map<string, Loaded>();
   for (const { tree_id, kind, state } of rows) {
@@ -104,8 +110,9 @@ export async function loadEntities(
     const tree = loaded.get(tree_id);
     if (kind === 'head' || !tree) continue;
     const row = JSON.parse(`{"spec":${spec},"state":${state}}`) as EntityRow<EntityKind>;
+    const specChars = (kind === 'delegation' && specs?.share(row, spec, tree.head.repairs)) || (spec?.length ?? 0);
     tree.found.push({ kind, entity: entityOf(kind, row) });
-    tree.bytes += state.length + (spec?.length ?? 0);
+    tree.bytes += state.length + specChars;
   }
   // After the head: if they are newer than it, the append fails, and nothing is decided from older ones.
   for (const [treeId, tree] of loaded) {
