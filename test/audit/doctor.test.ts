@@ -45,7 +45,7 @@ it('names every service that is away, and no password', async () => {
   database.pathname = 'absent';
   const cwd = scratch();
   const audit = { checkpoints: { folder: 'offshoot.json5/checkpoints' } };
-  const agents = { defaults: { sandbox: { mode: 'all' } } };
+  const agents = { defaults: { sandbox: { mode: 'all' }, workspace: 'offshoot.json5/work' } };
   writeFileSync(join(cwd, 'offshoot.json5'), JSON.stringify({ agents, audit }));
   const env = { DATABASE_URL: database.href, REDIS_URL: `redis://127.0.0.1:${await freePort()}`, PATH: cwd };
   const { code, stdout } = await runCli(['doctor'], { cwd, env });
@@ -53,6 +53,7 @@ it('names every service that is away, and no password', async () => {
   expect(stdout).toMatch(/^problem +postgres +.*database "absent" does not exist/m);
   expect(stdout).toMatch(/^problem +redis +.*ECONNREFUSED/m);
   expect(stdout).toMatch(/^problem +tools +The bubblewrap sandbox cannot start/m);
+  expect(stdout).toMatch(/^problem +folders +the workspace of agent main \(.*json5\/work\) cannot be used/m);
   expect(stdout).toMatch(/^problem +audit +audit.checkpoints.folder cannot be used \(ENOTDIR\)/m);
   expect(stdout).not.toContain(database.password);
 });

@@ -5,6 +5,8 @@ import { LOGGER } from '#observability/loggerModule';
 export interface Problem {
   /** For the operator. `/readyz` shows it without a key, so it holds no secret. */
   reason: string;
+  /** Of the folder at fault. Only the log has it. */
+  path?: string;
   /** Whether the runs in progress may stay. Otherwise the worker gives them back. */
   keepsRuns?: boolean;
 }

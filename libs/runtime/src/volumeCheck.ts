@@ -1,21 +1,12 @@
-import { existsSync } from 'node:fs';
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { every, type Ticker } from '#cluster/every';
 import { PodHealth } from '#cluster/podHealth';
 import { CONFIG, type PodConfig } from '#config/configModule';
 import { ConfigReloads } from '#config/configReloads';
-import type { AgentSettings } from '#domain/settings';
-import { placeOf } from '#domain/spawning/agents';
-import { findFault, findFaultByWriting, type VolumeFault } from '#workspaces/volume';
+import { volumesInUse, type Volume } from '#workspaces/volumesInUse';
 
 const CHECK_MS = 1000;
 const PATIENCE_MS = 30_000;
-
-interface Volume {
-  /** `/readyz` shows it without a key, so it is no path. */
-  name: string;
-  findFault(): Promise<VolumeFault | null>;
-}
 
 /** Reports the folders that runs work in when they are read-only or full, and clears that when they recover. */
 @Injectable()
@@ -47,8 +38,9 @@ export class VolumeCheck implements OnModuleInit, OnModuleDestroy {
 
   /** Resolves to whether all are usable. If not, the worker has begun to give its runs back. */
   async check(): Promise<boolean> {
-    for (const volume of await (this.volumes ??= this.listVolumes())) {
-      const report = (fault: string): void => this.health.report('workspaces', { reason: `${volume.name} ${fault}` });
+    for (const volume of await (this.volumes ??= volumesInUse(this.config))) {
+      const report = (fault: string): void =>
+        this.health.report('workspaces', { reason: `${volume.name} ${fault}`, path: volume.path });
       const hung = setTimeout(report, PATIENCE_MS, 'does not answer').unref();
       const fault = await volume.findFault();
       clearTimeout(hung);
@@ -59,24 +51,4 @@ export class VolumeCheck implements OnModuleInit, OnModuleDestroy {
     this.health.clear('workspaces');
     return true;
   }
-
-  private async listVolumes(): Promise<Volume[]> {
-    const volumes: Volume[] = [];
-    const { settings, workspacesDir } = this.config;
-    const isLocal = (agent: AgentSettings): boolean =>
-      [true, false].some((isMain) => settings.backends[placeOf(settings, agent, isMain).backend].localFiles);
-    const agents = new Map([...settings.agents.values()].filter(isLocal).map((agent) => [agent.workspace, agent.id]));
-    for (const [folder, agentId] of agents) {
-      if (folder === null) {
-        volumes.push({ name: 'OFFSHOOT_WORKSPACES_DIR', findFault: () => findFaultByWriting(workspacesDir) });
-      } else if (!(await isMeantToBeReadOnly(folder))) {
-        volumes.push({ name: `the workspace of agent ${agentId}`, findFault: () => findFault(folder) });
-      }
-    }
-    return volumes;
-  }
 }
-
-/** Operators mount a folder read-only for agents that only read it. */
-const isMeantToBeReadOnly = async (folder: string): Promise<boolean> =>
-  existsSync(folder) && (await findFault(folder)) === 'is read-only';

@@ -22,6 +22,7 @@ describe.each([findFault, findFaultByWriting])('$name', (find) => {
     expect(await find(folder)).toBe('is full');
     execFileSync('mount', ['-o', 'remount,ro', folder]);
     expect(await find(folder)).toBe('is read-only');
+    expect(await find(join(folder, 'not', 'yet'))).toBe('cannot be created');
   });
 });
 

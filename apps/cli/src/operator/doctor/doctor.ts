@@ -5,6 +5,7 @@ import { oneLine } from '../../client/plainText.js';
 import { withDatabase } from '../withDatabase.js';
 import { checkAudit } from './checkAudit.js';
 import { checkConfiguration } from './checkConfiguration.js';
+import { checkFolders } from './checkFolders.js';
 import { checkModels } from './checkModels.js';
 import { checkPostgres } from './checkPostgres.js';
 import { checkRedis } from './checkRedis.js';
@@ -34,6 +35,7 @@ export async function doctor({ fix = false, models = false }: { fix?: boolean; m
   await section('configuration', (show) => show(checkConfiguration(config, fix)));
   await section('postgres', (show) => withDatabase(config, (db, url) => show(checkPostgres(db, url, config, fix))));
   await section('redis', (show) => show(checkRedis(config)));
+  await section('folders', (show) => show(checkFolders(config)));
   await section('tools', (show) => show(checkTools(config)));
   await section('audit', (show) => show(checkAudit(config)));
   if (models) await section('models', (show) => show(checkModels(config)));
