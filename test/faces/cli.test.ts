@@ -33,10 +33,12 @@ beforeAll(async () => {
 });
 afterAll(() => server.close());
 
-function start(...args: string[]) {
-  const env = { OFFSHOOT_URL: server.api.url, OFFSHOOT_API_KEY: server.key };
+function startAt({ api, key }: Offshoot, ...args: string[]) {
+  const env = { OFFSHOOT_URL: api.url, OFFSHOOT_API_KEY: key };
   return promisify(execFile)(process.execPath, [resolve('bin/offshoot.js'), ...args], { env });
 }
+
+const start = (...args: string[]) => startAt(server, ...args);
 
 function said({ child }: ReturnType<typeof start>, words: string, stream: 'stdout' | 'stderr' = 'stderr') {
   let output = '';
@@ -218,6 +220,19 @@ test('run says where to approve the command that it waits for', async () => {
   const [{ id }] = (await server.get('/v1/approvals')).approvals;
   await server.post(`/v1/approvals/${id}`, { approve: false });
   expect((await running).stdout).toBe('Left it\n');
+});
+
+test('run and chat say why they wait for a model that is down', async () => {
+  let isDown = true;
+  const troubled = await startOffshoot({
+    answer: () => (isDown ? { status: 503, error: 'Overloaded' } : { text: 'Back' }),
+  });
+  const [running, chatting] = [startAt(troubled, 'run', 'A task'), startAt(troubled, 'chat')];
+  chatting.child.stdin?.end('Hello\n');
+  const why = 'Waiting for the model: scripted/small: HTTP 503: Overloaded';
+  await Promise.all([said(running, why), said(chatting, why)]);
+  isDown = false;
+  expect([(await running).stdout, (await chatting).stdout]).toEqual(['Back\n', 'Back\n']);
 });
 
 test('a piped chat waits for the sub-agents and the reply that they lead to', async () => {

@@ -5,7 +5,7 @@ import type { Offshoot } from '#client/offshoot';
 import type { SessionHandle } from '#client/session';
 import type { StoredEvent } from '#domain/events/event';
 import { connect } from './connect.js';
-import { approvalNote, titleOf } from './describeRun.js';
+import { titleOf, waitNote } from './describeRun.js';
 import { isTerminal, note, print, printJsonLine, type JsonOption } from './output.js';
 import { nameAndAgent } from './targets.js';
 import { headOf } from './watchTree.js';
@@ -41,10 +41,12 @@ export async function chat({ session: name, agent, model, json }: ChatOptions): 
       const { text } = await session.send(message);
       if (text !== undefined) show(() => reply({ text }));
     },
-    tell({ type, data, seq, runId, sessionKey }, show) {
+    tell(event, show) {
+      const { type, data, seq, runId, sessionKey } = event;
       const isTurn = sessionKey === session.key;
       if (type === 'reply.recorded') show(() => reply({ seq, text: data.text }));
-      if (type === 'approval.requested') show(() => note(approvalNote(offshoot.url, data.command), 'yellow'));
+      const waiting = waitNote(offshoot.url, event);
+      if (waiting) show(() => note(waiting, 'yellow'));
       if (type === 'run.spawned' && !isTurn) {
         titles.set(runId, titleOf(data));
         show(() => note(`↳ started: ${titleOf(data)}`));

@@ -29,6 +29,7 @@ export function printRun(run: Run, now = Date.now()): void {
   printFacts({
     Run: run.runId,
     Status: statusOf(run) + (exitReason && exitReason !== run.status ? ` (${exitReason})` : ''),
+    Provider: run.providerWait?.message,
     Error: run.error?.message,
     Task: shorten(run.task, 500),
     Label: run.label,

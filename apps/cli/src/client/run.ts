@@ -9,7 +9,7 @@ import { isBelow } from '#domain/sessions/session';
 import { quote } from '#domain/text/quote';
 import type { RunStatus } from '#domain/values';
 import { connect } from './connect.js';
-import { approvalNote } from './describeRun.js';
+import { waitNote } from './describeRun.js';
 import { uploadAll, type AttachOption } from './files.js';
 import { assertKnownModel } from './models.js';
 import { note, print, printJson, type JsonOption } from './output.js';
@@ -85,9 +85,10 @@ async function follow(offshoot: Offshoot, start: Position, child: SpawnAnswer, p
     offshoot.runs.stop(runId, { force: true, signal: done.signal }).catch(warn);
   };
   const show = (runs: Run[]): void => progress.show(branches(runs, runId));
-  const onEvent = ({ type, data, sessionKey }: StoredEvent): void => {
-    if (type === 'approval.requested' && (sessionKey === childSessionKey || isBelow(sessionKey, childSessionKey)))
-      progress.say(approvalNote(offshoot.url, data.command), 'yellow');
+  const onEvent = (event: StoredEvent): void => {
+    if (event.sessionKey !== childSessionKey && !isBelow(event.sessionKey, childSessionKey)) return;
+    const text = waitNote(offshoot.url, event);
+    if (text) progress.say(text, 'yellow');
   };
 
   process.once('SIGINT', stop);

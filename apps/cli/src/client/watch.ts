@@ -4,7 +4,7 @@ import type { Session } from '#contracts/sessions';
 import type { StoredEvent } from '#domain/events/event';
 import { isBelow } from '#domain/sessions/session';
 import { connect } from './connect.js';
-import { approvalNote } from './describeRun.js';
+import { approvalNote, waitNote } from './describeRun.js';
 import { isTerminal, note, printJsonLine, type JsonOption } from './output.js';
 import { openProgress, type Progress } from './progress.js';
 import { findRunOrSession } from './targets.js';
@@ -43,7 +43,8 @@ export async function watch(target: string, { untilIdle = false, json }: WatchOp
     if (event.type === 'session.closed') closed = true;
     if (!isWatched(event)) return;
     if (json) printJsonLine(event);
-    if (event.type === 'approval.requested') progress.say(approvalNote(offshoot.url, event.data.command), 'yellow');
+    const waiting = waitNote(offshoot.url, event);
+    if (waiting) progress.say(waiting, 'yellow');
     if (event.type === 'reply.recorded') progress.say(event.data.text, 'reset');
   };
   const show = (runs: Run[]): void => progress.show(branches(runs.filter(isWatched)));
