@@ -1,4 +1,5 @@
 import type { Config } from '#config/config';
+import { makeDataFolder } from './makeDataFolder.js';
 
 export interface DatabaseAddress {
   url: string;
@@ -10,5 +11,6 @@ export interface DatabaseAddress {
 export async function openDatabase({ databaseUrl, dataDir }: Config): Promise<DatabaseAddress> {
   if (databaseUrl) return { url: databaseUrl, stop: () => Promise.resolve() };
   const { startEmbeddedPostgres } = await import('#postgres/embeddedPostgres');
+  makeDataFolder(dataDir);
   return startEmbeddedPostgres(dataDir);
 }
