@@ -48,8 +48,9 @@ export function crossCheck(
           'cannot think while it has tools on Chat Completions, so its thinking is off; set api to "openai-responses"',
         );
       }
-      const variable = providers.get(provider)?.keyVariable;
-      if (variable && config.credentialsFor(agent.id, provider).length === 0) {
+      const { keyVariable: variable, baseUrl = '' } = providers.get(provider) ?? {};
+      // A server without TLS is a local one, and those seldom take a key.
+      if (variable && baseUrl.startsWith('https:') && config.credentialsFor(agent.id, provider).length === 0) {
         source.warn(`The provider "${provider}"`, `has no key; set ${variable}`);
       }
     }

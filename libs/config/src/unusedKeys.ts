@@ -19,9 +19,12 @@ export function reportUnusedKeys(written: unknown, read: unknown, source: Source
       unused.push(keyName(path));
       continue;
     }
-    source.warn(keyName(path), `unknown key, so it is ignored${didYouMean(name, known)}`);
+    source.warn(keyName(path), `unknown key, so it is ignored${properPlace(name) ?? didYouMean(name, known)}`);
     for (const key of restrictionsIn(value, path)) {
-      source.warn(key, 'this restriction is NOT enforced; use tools.allow, tools.deny or sandbox');
+      source.warn(
+        key,
+        'this restriction is NOT enforced; use the top-level tools.allow and tools.deny, or agents.defaults.sandbox',
+      );
     }
   }
   if (unused.length > 0) {
@@ -29,6 +32,12 @@ export function reportUnusedKeys(written: unknown, read: unknown, source: Source
       `${source.file ?? 'The configuration'} has keys that Offshoot does not use: ${unused.join(', ')}`,
     );
   }
+}
+
+/** Messages and docs often name these sections without their path. */
+function properPlace(name: string): string | undefined {
+  if (name === 'subagents' || name === 'sandbox') return `; did you mean "agents.defaults.${name}"?`;
+  return undefined;
 }
 
 function leftOut(written: unknown, read: unknown, path: KeyPath): KeyValue[] {

@@ -84,6 +84,11 @@ describe("OpenClaw's model keys", () => {
   });
 });
 
+it('asks for no key of a local server', () => {
+  const { warnings } = load('', { OFFSHOOT_MODEL: 'local', OPENAI_BASE_URL: 'http://127.0.0.1:8080/v1' });
+  expect(warnings.join()).not.toContain('has no key');
+});
+
 describe("Hermes's model keys", () => {
   const childOf = (config: ReturnType<typeof load>) => agentOf(config).subagents.model?.[0];
 

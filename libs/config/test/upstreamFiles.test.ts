@@ -231,6 +231,7 @@ describe('a name that no product knows', () => {
       'agents.list[0].identty: unknown key, so it is ignored; did you mean "identity"?',
     ],
     [{ mcpServers: {} }, 'mcpServers: unknown key, so it is ignored; did you mean "mcp_servers"?'],
+    [{ subagents: {} }, 'subagents: unknown key, so it is ignored; did you mean "agents.defaults.subagents"?'],
     [{ pineapple: 1 }, 'pineapple: unknown key, so it is ignored'],
     [{ tools: { deny: ['exce'] } }, 'tools.deny: "exce" denies no built-in tool or MCP server; did you mean "exec"?'],
     [

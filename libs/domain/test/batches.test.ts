@@ -8,7 +8,7 @@ describe('batches', () => {
     const world = given({ maxChildrenPerAgent: 3 });
     const tasks = [order(), order({ tools: ['teleport'] })];
     expect(world.refusal((d) => delegate(d, ROOT, batch(4), FACTS))).toMatch(
-      /^batch_too_large.*max_concurrent_children is 3/,
+      /^batch_too_large.*maxBatchSize.*max_concurrent_children, is 3/,
     );
     expect(world.refusal((d) => delegate(d, ROOT, batch(0), FACTS))).toMatch(/^invalid_request/);
     expect(world.refusal((d) => delegate(d, ROOT, batch(2, { tasks }), FACTS))).toMatch(/^unknown_tool/);

@@ -5,19 +5,25 @@ import type { Logger } from 'pino';
 import { MAX_BODY_BYTES } from '#contracts/common';
 import { PROBLEM_STATUS, type Problem, type ProblemCode } from '#contracts/problems';
 import { Refusal } from '#domain/refusal';
+import { quote } from '#domain/text/quote';
 import { LOGGER } from '#observability/loggerModule';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'];
 
+const pathOf = ({ url }: FastifyRequest): string => url.split('?')[0] ?? '';
+
 /** Those that have a route at the request's path. */
-const methodsAt = ({ server, url }: FastifyRequest): string[] =>
-  METHODS.filter((method) => server.findRoute({ method, url: url.split('?')[0] ?? '' }));
+const methodsAt = (request: FastifyRequest): string[] =>
+  METHODS.filter((method) => request.server.findRoute({ method, url: pathOf(request) }));
 
 function noRoute(reply: FastifyReply): { code: ProblemCode; detail: string } {
   const { request } = reply;
   const allowed = request.url.startsWith('/v1/') ? methodsAt(request) : [];
   if (allowed.length === 0 || allowed.includes(request.method)) {
-    return { code: 'not_found', detail: 'there is no such route: see /docs' };
+    return {
+      code: 'not_found',
+      detail: `there is no such route as ${quote(pathOf(request), 200)}: see /docs of an API pod`,
+    };
   }
   reply.header('allow', allowed.join(', '));
   return { code: 'method_not_allowed', detail: `this path takes only ${allowed.join(', ')}` };

@@ -17,6 +17,8 @@ import { withExistingLog } from './withDatabase.js';
 export type ScopeOptions = Pick<Scope, 'session' | 'tenant'>;
 export type ExportOptions = ScopeOptions & { files?: boolean };
 
+const SESSION_HINT = ': --session takes an id, or a whole key such as agent:main:chat';
+
 async function wholeSessionId(db: Database, { session, tenant }: ScopeOptions): Promise<string | undefined> {
   if (session === undefined || !isIdPrefix(session)) return session;
   const matches = await idsByPrefix(db, { prefix: session.toLowerCase(), tenant });
@@ -33,7 +35,7 @@ async function findScope(db: Database, options: ScopeOptions): Promise<ScopeOpti
   const [session, tenant] = [await wholeSessionId(db, options), options.tenant];
   const named = [session !== undefined && `the session "${session}"`, tenant !== undefined && `the tenant "${tenant}"`];
   if (named.some(Boolean) && (await countEvents(db, { session, tenant })) === 0)
-    throw new Error(`no tree has ${named.filter(Boolean).join(' and ')}`);
+    throw new Error(`no tree has ${named.filter(Boolean).join(' and ')}${session === undefined ? '' : SESSION_HINT}`);
   return { ...options, ...(session !== undefined && { session }) };
 }
 

@@ -27,7 +27,7 @@ export const delegate = pausable(function* (
   d.assertSpawningNotPaused();
   if (tasks.length === 0) throw new Refusal('invalid_request', 'tasks is empty');
   if (tasks.length > maxBatchSize && !requester.spec.fanOut) {
-    const limit = `delegation.max_concurrent_children is ${maxBatchSize}`;
+    const limit = `subagents.maxBatchSize, also named delegation.max_concurrent_children, is ${maxBatchSize}`;
     throw new Refusal('batch_too_large', `the batch has ${tasks.length} tasks and ${limit}: none was started`);
   }
   assertMaySpawn(d, requester, tasks.length, facts.byModel);

@@ -14,7 +14,11 @@ export async function resolveCwd(
     if (!allowed.some((root) => isInside(folder, root))) {
       return { problem: `${named} is outside the workspace and tools.fs.roots` };
     }
-    return (await isFolder(folder)) ? { folder } : { problem: `${named} is not an existing folder` };
+    return (await isFolder(folder))
+      ? { folder }
+      : {
+          problem: `${named} is not an existing folder of the server, where a relative path starts at the session's workspace`,
+        };
   } catch (error) {
     return { problem: `${named} cannot be resolved (${(error as NodeJS.ErrnoException).code ?? 'unknown error'})` };
   }
