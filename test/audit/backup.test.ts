@@ -14,6 +14,7 @@ import { KEY, startOffshoot, type Offshoot } from '#test/offshoot';
 import { runCli, startPod, type Place } from '#test/pods';
 import { freshDatabase, sql } from '#test/postgres';
 import { restClient, type Json } from '#test/rest';
+import { migratedDatabase, openRepositories } from '#test/store';
 import { hasSystemPostgres, startSystemPostgres } from '#test/systemPostgres';
 
 const AWKWARD = 'one\n\\.\n\ttwo\r\n\\N \u2028 🌱';
@@ -28,8 +29,7 @@ const at = (env: NodeJS.ProcessEnv): Place => ({
   env: { PATH: process.env.PATH, OFFSHOOT_API_KEY: KEY, ...env },
 });
 
-const restoreBytes = async (url: string, bytes: Buffer): Promise<unknown> =>
-  restoreBackup(url, await readBackup(Readable.from([bytes])));
+const restoreBytes = async (url: string, bytes: Buffer) => restoreBackup(url, await readBackup(Readable.from([bytes])));
 
 /** The backup is of the embedded database, while a run is between two tools with side effects. */
 beforeAll(async () => {
@@ -107,6 +107,17 @@ test.runIf(hasSystemPostgres())('it moves to an outside server, where pg_dump an
   );
   await server.tool('pg_restore', '--no-owner', '--no-privileges', '--single-transaction', `--dbname=${second}`, dump);
   await expectToServeTheBackup(at({ DATABASE_URL: second }));
+});
+
+test('a run that was at work is an orphan since the backup, and not since its claim', async () => {
+  const url = await migratedDatabase();
+  const { takenAt } = await restoreBytes(url, readFileSync(file));
+  const { db, work, source } = await openRepositories(url);
+  onTestFinished(() => source.destroy());
+  await db.query(`UPDATE runs SET status_at = status_at - interval '1 day'`);
+  const [orphan] = await work.orphans(0);
+  expect(orphan?.runId).toBe(taken.midwayRunId);
+  expect(Number(orphan?.orphanedMs)).toBeLessThan(Date.now() - Date.parse(takenAt) + 60_000);
 });
 
 test('a restore that is refused changes nothing', async () => {

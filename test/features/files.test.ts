@@ -230,6 +230,18 @@ test('an export can hold its files, and verifying it checks them', async () => {
   expect((await verify(whole.replace(/^.*"start":196608.*\n/m, ''))).stderr).toMatch(/missing from the export/);
 });
 
+test('an export holds a file that only a message to a person has', async () => {
+  const steps = [
+    tool('write', { path: 'sent.txt', content: 'for a person' }),
+    tool('message', { message: 'Here', attachments: ['sent.txt'] }),
+  ];
+  scripts.sender = ({ step }) => steps[step] ?? { text: 'NO_REPLY' };
+  const key = await app.session({ name: 'sender', kind: 'hosted' });
+  await app.ended((await app.say(key, '@sender')).runId);
+  const { raw } = await app.send('GET', `/v1/audit/export?sessionKey=${key}&files=true`);
+  expect(raw).toContain(`"base64":"${btoa('for a person')}"`);
+});
+
 test('the command line attaches a file, and downloads without replacing one', async () => {
   scripts.echo = ({ step, all }) => (step === 0 ? tool('attach_file', { path: pathsIn(all)[0] }) : { text: 'done' });
   writeFileSync(join(app.folder, 'in.txt'), 'there and back');

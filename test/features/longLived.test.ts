@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Offshoot } from '#client/index';
 import { gate, tool } from '#test/model';
-import type { Json } from '#test/rest';
+import { restClient, type Json } from '#test/rest';
 import { until } from '#test/until';
 import { startWebhookSink } from '#test/webhookSink';
 import { after, callerTool, expectProblem, look, script, stage } from './stage.js';
@@ -48,6 +48,21 @@ describe('a change of tools that is still being committed', () => {
 
     expect((await child.call(0)).toolNames).toContain(callerTool.name);
   });
+});
+
+test('a key without an agent can neither retry nor control its runs through their requester', async () => {
+  const key = await app.external();
+  const batch = await app.ok(app.delegate(key, { goal: script(REFUSED).tag, agentId: 'writer' }, '?wait=30'));
+  const { runId } = await app.stuck(key, { agentId: 'writer' });
+  const limited = restClient(
+    app.url,
+    (await app.ok(app.post('/v1/admin/keys', { name: 'main', agents: ['main'] }))).key,
+  );
+
+  await expectProblem(limited.post(`/v1/delegations/${batch.delegationId}/retry`), 403, 'forbidden', 'writer');
+  await expectProblem(limited.control(key, runId, 'steer', { message: 'Do this' }), 404, 'not_found');
+  await expectProblem(limited.control(key, 'last', 'stop'), 404, 'not_found');
+  await app.ok(app.control(key, runId, 'stop'));
 });
 
 describe('retries', () => {

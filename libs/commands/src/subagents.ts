@@ -7,7 +7,7 @@ import { HistoryService } from '#sessions/historyService';
 import { RunService } from '#subagents/runService';
 import { RunViews } from '#subagents/runViews';
 import { TargetResolver } from '#subagents/targetResolver';
-import type { SessionRef } from '#tenants/caller';
+import type { Requester } from '#tenants/caller';
 import { firstWord, runLine, says, usageError, type CommandCall, type SlashCommand } from './command.js';
 
 @Injectable()
@@ -32,12 +32,12 @@ export class SubagentsCommand implements SlashCommand {
     throw usageError(this);
   }
 
-  private async list(session: SessionRef): Promise<string> {
+  private async list(session: Requester): Promise<string> {
     const { runs } = await this.runs.listChildren(session);
     return runs.map((run, index) => `${index + 1}. ${runLine(run)}`).join('\n') || 'No active or recent sub-agents.';
   }
 
-  private async info(session: SessionRef, target: string): Promise<string> {
+  private async info(session: Requester, target: string): Promise<string> {
     const views = await this.views.live([await this.targets.find(session, target)]);
     const lines = views.flatMap((run) => [
       runLine(run),
@@ -55,7 +55,7 @@ export class SubagentsCommand implements SlashCommand {
     return lines.filter(Boolean).join('\n');
   }
 
-  private async log(session: SessionRef, target: string, options: string[]): Promise<string> {
+  private async log(session: Requester, target: string, options: string[]): Promise<string> {
     const [limit = '20', ...unknown] = options.filter((option) => option.toLowerCase() !== 'tools');
     if (unknown.length > 0) throw usageError(this);
     const query = parseInput(historyQuery, { limit, includeTools: /\btools\b/i.test(options.join(' ')) });

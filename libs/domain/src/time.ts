@@ -5,7 +5,7 @@ export type Instant = string;
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 // A later year has a sign and more digits, and would compare as the past.
-const END_OF_TIME = Date.UTC(9999, 11, 31);
+export const END_OF_TIME = Date.UTC(9999, 11, 31);
 
 export const later = (from: Instant, ms: number): Instant =>
   new Date(Math.min(Date.parse(from) + ms, END_OF_TIME)).toISOString();

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { steerRun, stopRuns } from '../src/runs/control.js';
+import { steerRun, stopRuns, topmostRunsBelow } from '../src/runs/control.js';
 import { retryBatch, retryRun } from '../src/spawning/retry.js';
 import { Decision } from '../src/tree/decision.js';
 import { UNPRICED } from './support/settings.js';
@@ -87,4 +87,14 @@ describe('retrying a batch', () => {
 
     expect(world.when(retryFailed).runs).toMatchObject([{ spec: { taskIndex: 3, retryOf: second[1]!.id } }]);
   });
+});
+
+it('a stop of all children reaches a retry below an orchestrator that has ended', () => {
+  const world = given();
+  const [ended, active] = [world.start(), world.start()];
+  const leaf = world.start({}, ended.sessionKey).fail();
+  world.start({}, active.sessionKey);
+  ended.fail();
+  const retry = world.when((d) => retryRun(d, leaf.id, {}));
+  expect(world.when((d) => topmostRunsBelow(d, ROOT)).map(({ id }) => id)).toEqual([active.id, retry.id]);
 });

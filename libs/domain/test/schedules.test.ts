@@ -7,7 +7,7 @@ import { endSession } from '../src/sessions/sessions.js';
 import { spawn } from '../src/spawning/spawn.js';
 import { later } from '../src/time.js';
 import { Decision } from '../src/tree/decision.js';
-import { FACTS, given, order, ROOT } from './support/world.js';
+import { FACTS, given, givenHosted, order, ROOT } from './support/world.js';
 
 const HOUR = 3600;
 const NINE = '2030-01-01T09:00:00.000Z';
@@ -110,6 +110,29 @@ describe('a schedule', () => {
     const { sweep, state } = givenSchedule({}, given({}, { budget: { runs: 1 } }));
     for (let due = 0; due < 6; due++) sweep(HOUR);
     expect(state().paused).toContain('budget.runs');
+  });
+
+  it('catches up on all missed times as the limit of children lets it', () => {
+    const { world, sweep, state } = givenSchedule({ missed: 'all' });
+    const first = sweep(12.5 * HOUR);
+    expect([first.length, sweep(1).length]).toEqual([5, 0]);
+    for (const run of first) world.claim(run).say('done');
+    expect(sweep(1)).toHaveLength(5);
+    expect(state()).toMatchObject({ paused: null, failures: 0 });
+    expect(world.events('schedule.skipped')).toEqual([]);
+  });
+
+  it('wakes no model when a close ends its fifth failing run', () => {
+    const { world, sweep } = givenSchedule({}, givenHosted({ worktreeIsolation: true }));
+    const fail = () => world.claim(sweep(HOUR)[0]!).openWorktree().fail();
+    for (let count = 0; count < 4; count++) {
+      fail().closeWorktree();
+      world.claim(world.turn!).say('NO_REPLY');
+    }
+    fail();
+    world.when((d) => endSession(d, ROOT, 'closed'));
+    expect(world.emitted).toContain('schedule.paused');
+    expect(world.turn).toBeFalsy();
   });
 
   it('ends with its session', () => {

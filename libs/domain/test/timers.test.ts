@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { claimRun, markStalling } from '../src/runs/claim.js';
 import { pauseRun, resumeRun } from '../src/runs/control.js';
 import { checkRunDeadlines } from '../src/runs/deadlines.js';
-import { archiveIfDue } from '../src/sessions/sessions.js';
+import { archiveIfDue } from '../src/sessions/archive.js';
 import { note } from '../src/steps/steps.js';
 import { unbindSession } from '../src/threads/threads.js';
 import { STALL } from './support/worker.js';

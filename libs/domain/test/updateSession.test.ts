@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { receiveMessage } from '../src/sessions/messages.js';
 import type { SessionChanges } from '../src/sessions/sessionEvents.js';
 import { updateSession } from '../src/sessions/updateSession.js';
 import { given, givenHosted, ROOT, type World } from './support/world.js';
@@ -53,4 +54,24 @@ describe('changing a session', () => {
     const { sessionKey } = world.spawn();
     expect(world.refusal((d) => updateSession(d, sessionKey, { model: null }))).toContain('top-level');
   });
+});
+
+it('a budget that is raised and then lowered does not stop a run that has begun', () => {
+  const world = given({}, { budget: { tokens: 150 } });
+  const child = world.start();
+  world.when((d) => updateSession(d, ROOT, { budget: { tokens: 10_000 } }));
+  child.call('read').finishTool().call('read').finishTool();
+  world.when((d) => updateSession(d, ROOT, { budget: { tokens: 200 } }));
+  child.call('read').finishTool();
+  expect(child.run.outcome).toBeNull();
+});
+
+it.each([
+  ['an unpriced model', { model: 'unpriced' }, { costUsd: 0.01 }],
+  ['an ACP harness', { runtime: 'acp', agentId: 'codex' }, { tokens: 1000 }],
+] as const)('a new budget that cannot count %s refuses a follow-up on it', (_, how, budget) => {
+  const world = given();
+  const child = world.start(how).say('done');
+  world.when((d) => updateSession(d, ROOT, { budget }));
+  expect(world.refusal((d) => receiveMessage(d, child.sessionKey, 'more', null))).toContain('budget_unenforceable');
 });

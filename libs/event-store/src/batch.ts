@@ -49,6 +49,19 @@ const ENTRY_BYTES = 32;
 const isSameHead = (a: Loaded['head'], b: Loaded['head']): boolean =>
   a.seq === b.seq && a.hash === b.hash && a.repairs === b.repairs;
 
+function whyUnusable({ head: { treeId, rootKey, seq, erased, revision }, found }: Loaded): Refusal | null {
+  if (erased) return new Erased('session', rootKey);
+  if (revision > FORMAT_REVISION) {
+    return new Refusal('unavailable', `tree ${treeId} has events from a newer release, which this pod cannot read`);
+  }
+  // Every load brings the top-level session. Deciding without it could begin the log again.
+  if (seq === 0 || found.some(({ entity }) => entity.id === rootKey)) return null;
+  return new Refusal(
+    'unavailable',
+    `the projections of tree ${treeId} are missing: run "offshoot projections rebuild"`,
+  );
+}
+
 export type ContextFor = (actor: Actor, tenant: string) => Omit<Context, 'canWrite' | 'isSpawningPaused'>;
 
 /** One attempt to decide the waiting commands of one tree. */
@@ -100,11 +113,8 @@ export class Batch {
 
   load(needs: readonly Need[], loaded: Loaded | undefined): void {
     if (!loaded) return this.refuseAll(new Refusal('not_found', `there is no tree ${this.treeId}`));
-    if (loaded.head.erased) return this.refuseAll(new Erased('session', loaded.head.rootKey));
-    if (loaded.head.revision > FORMAT_REVISION) {
-      const reason = `tree ${this.treeId} has events from a newer release, which this pod cannot read`;
-      return this.refuseAll(new Refusal('unavailable', reason));
-    }
+    const refusal = whyUnusable(loaded);
+    if (refusal) return this.refuseAll(refusal);
     // After the first load, a pause is left for the append to find, so that a locked tree has no conflict.
     const missedPause = !this.isFresh && this.spawns && loaded.head.spawningPaused;
     if (!this.snapshot || missedPause || !isSameHead(loaded.head, this.snapshot.head)) {

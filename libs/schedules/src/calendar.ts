@@ -5,8 +5,13 @@ import { Refusal } from '#domain/refusal';
 import type { ScheduleSpec } from '#domain/schedules/schedule';
 import type { Calendar } from '#domain/schedules/schedules';
 import { quote } from '#domain/text/quote';
+import { END_OF_TIME } from '#domain/time';
 
 const DAY_MS = 86_400_000;
+// An expression that names only times which the clock jumps over would be searched for ever.
+const MAX_SEARCH_MS = 12 * 366 * DAY_MS;
+/** A little over the seconds of one such hour. */
+const MAX_PASSED_OVER = 4000;
 
 /** Works on wall-clock times written as UTC, so that daylight saving is decided here and not by the parser. */
 const parseCron = (cron: string, wallMs: number): CronExpression =>
@@ -26,19 +31,24 @@ function instantsOf(zone: IANAZone, wallMs: number, policy: ScheduleSpec['daylig
 
 export const nextDueTime: Calendar = ({ cron, at, timezone, daylightSaving }, after) => {
   const [zone, afterMs] = [IANAZone.create(timezone), Date.parse(after)];
-  if (cron === null) {
-    const ms = DateTime.fromISO(at ?? '', { zone }).toMillis();
-    return ms > afterMs ? new Date(ms).toISOString() : null;
+
+  /** Reads the clock as if it had that offset now. */
+  function search(expression: string, offset: number): number {
+    const wallTimes = parseCron(expression, afterMs + offset);
+    for (let round = 0; round < MAX_PASSED_OVER; round++) {
+      const wallMs = wallTimes.next().getTime();
+      const due = instantsOf(zone, wallMs, daylightSaving).find((ms) => ms > afterMs);
+      if (due !== undefined) return due;
+      if (wallMs > afterMs + MAX_SEARCH_MS) break;
+    }
+    return Infinity;
   }
-  const searches = offsetsAround(zone, afterMs).map((offset) => parseCron(cron, afterMs + offset));
-  // An expression that names only times which the clock jumps over would be searched for ever.
-  for (let round = 0; round < 4000; round++) {
-    const due = searches
-      .flatMap((search) => instantsOf(zone, search.next().getTime(), daylightSaving))
-      .filter((ms) => ms > afterMs);
-    if (due.length > 0) return new Date(Math.min(...due)).toISOString();
-  }
-  return null;
+
+  const ms =
+    cron === null
+      ? DateTime.fromISO(at ?? '', { zone }).toMillis()
+      : Math.min(...offsetsAround(zone, afterMs).map((offset) => search(cron, offset)));
+  return ms > afterMs && ms <= END_OF_TIME ? new Date(ms).toISOString() : null;
 };
 
 /** Refuses times that cannot be read, and fills in the rule for daylight saving. */

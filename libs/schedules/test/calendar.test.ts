@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { CronExpression } from 'cron-parser';
+import { describe, expect, it, vi } from 'vitest';
 import { scheduleRequest } from '#contracts/schedules';
 import { checkTimes, nextDueTime } from '../src/calendar.js';
 
@@ -23,6 +24,7 @@ describe('due times', () => {
     [{ cron: '30 1 * * *' }, AUTUMN, ['03T05:30:00', '04T06:30:00']],
     [{ cron: '30 1 * * *', daylightSaving: 'exact' }, AUTUMN, ['03T05:30:00', '03T06:30:00', '04T06:30:00']],
     [{ cron: '*/30 * * * *' }, '2030-11-03T05:10:00Z', ['03T05:30:00', '03T06:00:00', '03T06:30:00', '03T07:00:00']],
+    [{ cron: '*/15 1,2 * * *' }, '2030-11-03T06:20:00Z', ['03T07:00:00', '03T07:15:00']],
     [{ cron: '* * * * * *' }, '2030-03-10T06:59:58Z', ['10T06:59:59', '10T07:00:00', '10T07:00:01']],
     [{ cron: '0 9 * * *', timezone: 'Asia/Kolkata' }, SPRING, ['10T03:30:00']],
   ])('of %j after %s', (times, from, expected) => {
@@ -33,8 +35,15 @@ describe('due times', () => {
     ['2030-03-10T09:00:00', ['10T13:00:00']],
     ['2030-03-10T09:00:00+01:00', ['10T08:00:00']],
     ['2030-03-01T09:00:00', []],
+    ['9999-12-31T23:59:59', []],
   ])('of at %s', (at, expected) => {
     expect(dueTimes({ at }, SPRING, 5)).toEqual(expected);
+  });
+
+  it('are none, after a short search, when the clock jumps over every one', () => {
+    const next = vi.spyOn(CronExpression.prototype, 'next');
+    expect(dueTimes({ cron: '30 2 * 3 0#2', daylightSaving: 'exact' }, SPRING, 1)).toEqual([]);
+    expect(next.mock.calls.length).toBeLessThan(50);
   });
 
   it.each([

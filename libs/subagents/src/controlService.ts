@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { AnswerTo } from '#contracts/endpoints';
 import type { ControlAnswer, SteerRequest } from '#contracts/runs';
-import { pauseRun, resumeRun, steerRun, stopRuns } from '#domain/runs/control';
+import { pauseRun, resumeRun, steerRun, stopRuns, topmostRunsBelow } from '#domain/runs/control';
 import type { Decider } from '#domain/tree/decision';
 import { pausable, pausably } from '#domain/tree/pausable';
 import { Requests } from '#event-store/requests';
 import { TreeFiles } from '#files/treeFiles';
-import type { Caller, SessionRef } from '#tenants/caller';
+import type { Caller, Requester } from '#tenants/caller';
 import { TargetResolver } from './targetResolver.js';
 
 /** Steers, stops, pauses and resumes the descendants of a session. */
@@ -18,12 +18,12 @@ export class ControlService {
     private readonly files: TreeFiles,
   ) {}
 
-  steer(caller: Caller, ref: SessionRef, target: string, request: SteerRequest): Promise<AnswerTo<'steerSubagent'>> {
+  steer(caller: Caller, ref: Requester, target: string, request: SteerRequest): Promise<AnswerTo<'steerSubagent'>> {
     return this.requests.submit(caller, ref, () => this.prepareSteer(ref, target, request));
   }
 
   async prepareSteer(
-    ref: SessionRef,
+    ref: Requester,
     target: string,
     request: SteerRequest,
   ): Promise<Decider<AnswerTo<'steerSubagent'>>> {
@@ -32,20 +32,20 @@ export class ControlService {
     return (d) => ({ status: 'queued', steerId: steerRun(d, runId, request.message, attachments), runId });
   }
 
-  stop(caller: Caller, ref: SessionRef, target: string, force: boolean): Promise<ControlAnswer> {
+  stop(caller: Caller, ref: Requester, target: string, force: boolean): Promise<ControlAnswer> {
     return this.requests.submit(caller, ref, () => this.prepareStop(ref, target, force));
   }
 
   /** Stopping what has ended already is no error: `runIds` names only the runs that it reached. */
-  async prepareStop(ref: SessionRef, target: string, force: boolean): Promise<Decider<ControlAnswer>> {
+  async prepareStop(ref: Requester, target: string, force: boolean): Promise<Decider<ControlAnswer>> {
     const one = target.toLowerCase() === 'all' ? null : await this.targets.find(ref, target);
     return pausable(function* (d) {
-      const runIds = (one ? [one] : d.tree.unfinishedRuns(ref.sessionKey)).map(({ id }) => id);
+      const runIds = (one ? [one] : topmostRunsBelow(d, ref.sessionKey)).map(({ id }) => id);
       return { status: 'accepted', runIds: yield* pausably(stopRuns, d, runIds, force) };
     });
   }
 
-  pauseOrResume(caller: Caller, ref: SessionRef, target: string, action: 'pause' | 'resume'): Promise<ControlAnswer> {
+  pauseOrResume(caller: Caller, ref: Requester, target: string, action: 'pause' | 'resume'): Promise<ControlAnswer> {
     return this.requests.submit<ControlAnswer>(caller, ref, async () => {
       const { id } = await this.targets.find(ref, target);
       return (d) => {

@@ -31,7 +31,7 @@ export class RetryService {
   ): Promise<Streamed<DelegateAnswer>> {
     const answer = await this.requests.submit(caller, batch, () =>
       pausable(function* (d) {
-        return delegateAnswerOf(yield* pausably(retryBatch, d, batch.id, order));
+        return delegateAnswerOf(yield* pausably(retryBatch, d, batch.id, order, caller.agents));
       }),
     );
     return this.batches.withResults(batch.treeId, answer, wait);

@@ -8,7 +8,7 @@ import { quote } from '#domain/text/quote';
 import { ProjectionRepository, type InTree } from '#read-models/repositories/projectionRepository';
 import { RunRepository } from '#read-models/repositories/runRepository';
 import { SessionRepository } from '#read-models/repositories/sessionRepository';
-import type { SessionRef } from '#tenants/caller';
+import type { Requester, SessionRef } from '#tenants/caller';
 
 @Injectable()
 export class TargetResolver {
@@ -19,7 +19,13 @@ export class TargetResolver {
   ) {}
 
   /** A descendant by run id, session key or session id, or a child by list number, `last`, task name or label. */
-  async find(ref: SessionRef, target: string): Promise<InTree<Run>> {
+  async find(requester: Requester, target: string): Promise<InTree<Run>> {
+    const run = await this.findAny(requester, target);
+    if (requester.permittedAgents?.includes(run.spec.agentId) ?? true) return run;
+    throw new Refusal('not_found', `target ${quote(target, 300)} is no run of this key's agents`);
+  }
+
+  private async findAny(ref: SessionRef, target: string): Promise<InTree<Run>> {
     const { treeId, sessionKey } = ref;
     if (isUuid(target) || target.startsWith('agent:')) {
       const run = await this.byIdOrKey(ref, target);

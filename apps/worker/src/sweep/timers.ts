@@ -3,7 +3,7 @@ import { WorkRepository, type TimerKind } from '#cluster/workRepository';
 import { expireQuestionIfDue } from '#domain/questions/questions';
 import { checkRunDeadlines } from '#domain/runs/deadlines';
 import { hasEnded, worktreeToInspect } from '#domain/runs/run';
-import { archiveIfDue } from '#domain/sessions/sessions';
+import { archiveIfDue } from '#domain/sessions/archive';
 import { recordLateInspection } from '#domain/steps/steps';
 import { wakeFromProviderWait } from '#domain/steps/waitForProvider';
 import { expireBindingIfDue } from '#domain/threads/threads';
@@ -42,13 +42,15 @@ export class Timers {
   }
 
   private async fire(kind: TimerKind): Promise<void> {
-    // A timer that fails stays due, at the front, and is stepped over.
+    // A timer that fails, or does nothing, stays due, at the front, and is stepped over.
     const failures: unknown[] = [];
+    let idle = 0;
     for (let page = 0; page < MAX_PAGES_PER_SWEEP; page++) {
-      const due = await this.work.dueTimers(kind, PAGE, failures.length);
-      const firing = due.map(async ({ treeId, id }) =>
-        this.eventStore.execute(treeId, SYSTEM, await this.prepare[kind](treeId, id)),
-      );
+      const due = await this.work.dueTimers(kind, PAGE, failures.length + idle);
+      const firing = due.map(async ({ treeId, id }) => {
+        const { events } = await this.eventStore.execute(treeId, SYSTEM, await this.prepare[kind](treeId, id));
+        if (events.length === 0) idle++;
+      });
       await Promise.all(firing.map((fired) => fired.catch((error: unknown) => failures.push(error))));
       if (due.length < PAGE) break;
     }

@@ -24,6 +24,13 @@ async function assertUnused(client: pg.Client, tables: readonly Table[]): Promis
   }
 }
 
+/** A backup has no pods. Without their leases, a run would count as an orphan ever since it was claimed. */
+const LAPSED_LEASES = `
+  INSERT INTO pods (id, is_worker, backend, renewed_at, lease_until, activity)
+  SELECT DISTINCT worker_id, true, 'postgres', at, at, '{}'::jsonb FROM runs, least($1::timestamptz, now()) AS at
+  WHERE status = 'running' AND worker_id IS NOT NULL
+  ON CONFLICT DO NOTHING`;
+
 /**
  * Fills an empty database that has today's migrations, wholly or not at all. Migrations only add, so the rows of an
  * older release fit.
@@ -46,6 +53,7 @@ export function restoreBackup(url: string, backup: BackupReader): Promise<Backup
       await client.query(`ANALYZE ${pg.escapeIdentifier(table.name)}`);
     }
     await backup.finish();
+    await client.query(LAPSED_LEASES, [takenAt]);
     return { takenAt, trees: counts.get('trees') ?? 0, events: counts.get('events') ?? 0 };
   });
 }

@@ -2,6 +2,7 @@ import type { Delegation } from '../batches/delegation.js';
 import { isKind } from './item.js';
 import { requestRoute } from './routing.js';
 import type { Run } from '../runs/run.js';
+import { archiveSession } from '../sessions/archive.js';
 import { fillRoute, type Session } from '../sessions/session.js';
 import { announcementText, batchToolResult, reported, titleOf, type Reported } from './announcement.js';
 import type { Route } from '../values.js';
@@ -73,7 +74,7 @@ export function archiveReported(d: Decision, run: Run): void {
   for (const { sessionKey, spec } of reportedWith(d, run).described) {
     if (spec.cleanup !== 'delete') continue;
     const { bindingId, runId, archivedAt } = d.session(sessionKey);
-    if (!bindingId && !runId && !archivedAt) d.emit(sessionKey, 'session.archived', {});
+    if (!bindingId && !runId && !archivedAt) archiveSession(d, sessionKey);
   }
 }
 

@@ -12,6 +12,8 @@ function filesIn({ type, data }: Event): { sha256: string }[] {
       return withImages(data.attachments);
     case 'tool.finished':
       return [...(data.file ? [data.file] : []), ...(data.images ?? [])];
+    case 'reply.recorded':
+      return data.files ?? [];
     default:
       return [];
   }

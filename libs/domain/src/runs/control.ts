@@ -1,7 +1,7 @@
 import type { Delegation } from '../batches/delegation.js';
 import type { Attachment } from '../files/attachments.js';
 import { Refusal } from '../refusal.js';
-import type { Session } from '../sessions/session.js';
+import { isBelow, type Session } from '../sessions/session.js';
 import { wake } from '../sessions/wake.js';
 import type { Decision } from '../tree/decision.js';
 import { pausable, pausably, type Pausable } from '../tree/pausable.js';
@@ -54,6 +54,15 @@ export const stopRuns = pausable(function* (
   }
   return runs.map(({ id }) => id);
 });
+
+/** Those whose stop reaches all that is unfinished below a session: its children, and retries whose requester has ended. */
+export function topmostRunsBelow(d: Decision, sessionKey: string): Run[] {
+  const { children, unfinishedBelow } = d.session(sessionKey);
+  if (unfinishedBelow === children) return d.tree.unfinishedRuns(sessionKey);
+  const below = d.tree.unfinishedRuns(EVERYONE).filter((run) => isBelow(run.sessionKey, sessionKey));
+  const active = new Set<string | null>(below.map((run) => run.sessionKey));
+  return below.filter(({ spec }) => !active.has(spec.requesterKey));
+}
 
 /** Reads only the unfinished runs, whose number is limited, and none of the results. */
 export const stopBatch = pausable(function* (

@@ -5,8 +5,7 @@ import { closeQuestion } from '../questions/questions.js';
 import { recordScheduledEnd } from '../schedules/scheduleFailures.js';
 import { replyToPerson } from '../sessions/replies.js';
 import { wake } from '../sessions/wake.js';
-import { budgetsOver, spentBudget } from '../spawning/budgets.js';
-import { startFollowUp } from '../spawning/followUp.js';
+import { fitsBudgets, startFollowUp } from '../spawning/followUp.js';
 import { failedAttemptsAfter } from '../spawning/respawnLimit.js';
 import { interruptedBy } from '../steps/nextMove.js';
 import { isSilent } from '../text/silence.js';
@@ -48,12 +47,12 @@ export function endRun(d: Decision, runId: string, ending: Ending, options: EndO
   forwardUnread(d, run, options.quiet);
   cancelChildren(d, run, options);
   reportEnd(d, d.run(runId), options.quiet);
-  if (run.spec.schedule) recordScheduledEnd(d, d.run(runId), run.spec.schedule);
+  if (run.spec.schedule) recordScheduledEnd(d, d.run(runId), run.spec.schedule, options.quiet);
   if (run.spec.thread === 'run') unbindSession(d, run.sessionKey, 'run_ended');
   const wasStopped =
     [ending, outcome].some(({ status }) => status === 'interrupted') || (run.stop && run.stop.reason !== 'stalled');
   const owesAnswer = !wasStopped && unread.some((input) => input.kind === 'message');
-  if (owesAnswer && !spentBudget(budgetsOver(d, spec.requesterKey), 1)) {
+  if (owesAnswer && fitsBudgets(d, run)) {
     startFollowUp(d, run.sessionKey, { announce: false, held: false });
   }
   archiveReported(d, run);

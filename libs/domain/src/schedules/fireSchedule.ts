@@ -25,6 +25,7 @@ export function fireSchedule(d: Decision, firing: Firing): void {
     const dueAt = scheduleDueAt(schedule);
     if (schedule.seq !== firing.seq || !dueAt || !isPast(d.now, dueAt)) return;
     fireOnce(d, schedule, dueAt, firing);
+    if (d.tree.get('schedule', firing.name) === schedule) return;
   }
 }
 
@@ -44,9 +45,11 @@ function fireOnce(d: Decision, schedule: Schedule, dueAt: Instant, { name, spawn
     });
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === 'unavailable') throw error;
+    // Its own catching up fills the limit, so the time stays due until a run has ended.
+    if (error.code === 'child_limit' && isMissed && spec.missed === 'all') return;
     // An operator's pause is no fault of the schedule's.
     skip(error.message, error.code !== 'spawning_paused');
     // With no later due time, this is the only chance to say that it never ran.
-    pauseIfFailing(d, name, error.message, due.nextAt === null);
+    pauseIfFailing(d, name, error.message, { force: due.nextAt === null });
   }
 }

@@ -7,7 +7,7 @@ import { Decision } from '../tree/decision.js';
 const MAX_FAILURES = 5;
 
 /** Pauses a schedule that keeps failing, and tells its session by an announcement with no results. */
-export function pauseIfFailing(d: Decision, name: string, cause: string, force = false): void {
+export function pauseIfFailing(d: Decision, name: string, cause: string, { force = false, quiet = false } = {}): void {
   const { failures, nextAt, sessionKey } = d.tree.get('schedule', name);
   if (!force && (failures < MAX_FAILURES || nextAt === null)) return;
   const reason = `${force ? 'it could not start' : `it failed ${failures} times in a row`}: ${quote(cause, 500)}`;
@@ -22,12 +22,12 @@ export function pauseIfFailing(d: Decision, name: string, cause: string, force =
     callIndex: null,
   });
   requestRoute(d, announcementId);
-  wake(d, sessionKey);
+  if (!quiet) wake(d, sessionKey);
 }
 
 /** Part of ending a run that a schedule spawned. */
-export function recordScheduledEnd(d: Decision, run: Run, name: string): void {
+export function recordScheduledEnd(d: Decision, run: Run, name: string, quiet = false): void {
   const failed = wasStopped(run) ? null : run.status !== 'completed';
   d.emit(run, 'schedule.run_ended', { name, failed });
-  if (failed) pauseIfFailing(d, name, run.outcome?.error?.message ?? run.status);
+  if (failed) pauseIfFailing(d, name, run.outcome?.error?.message ?? run.status, { quiet });
 }

@@ -5,12 +5,12 @@ import { configuredAgent, topLevelRuntime, usableModel } from '../spawning/agent
 import { allowedForTenant, usableChannels } from '../spawning/tenantLimits.js';
 import { enforceableRuntime } from '../spawning/planRuntime.js';
 import { unbindSession } from '../threads/threads.js';
-import { isPast } from '../time.js';
 import type { Decision } from '../tree/decision.js';
 import { pausable, pausably, type Pausable } from '../tree/pausable.js';
 import { EVERYONE } from '../tree/tree.js';
 import type { Route } from '../values.js';
-import { isBelow, sessionDueAt, type Session } from './session.js';
+import { archiveSession } from './archive.js';
+import { isBelow, type Session } from './session.js';
 import type { SessionSpec } from './sessionEvents.js';
 
 export type SessionRequest = Omit<SessionSpec, 'kind' | 'requesterKey' | 'depth' | 'fork'> & {
@@ -100,12 +100,7 @@ export const endSession = pausable(function* (
     d.emit(sessionKey, 'session.closed', {});
   } else {
     unbindSession(d, sessionKey, 'session_ended');
-    if (!d.session(sessionKey).archivedAt) d.emit(sessionKey, 'session.archived', {});
+    if (!d.session(sessionKey).archivedAt) archiveSession(d, sessionKey);
   }
   return stopped;
 });
-
-/** Harmless when called early or twice. */
-export function archiveIfDue(d: Decision, sessionKey: string): void {
-  if (isPast(d.now, sessionDueAt(d.session(sessionKey)))) d.emit(sessionKey, 'session.archived', {});
-}

@@ -27,6 +27,8 @@ export function updateSession(d: Decision, sessionKey: string, wanted: SessionCh
   const affectsPrice = 'model' in changes || 'budget' in changes;
   const checked = affectsPrice ? { model, budget } : { model: null, budget: null };
   assertUsableSettings(d, agentOf(d.settings, agentId), kind, { route: null, fanOut: null, ...changes, ...checked });
+  // At once, since each held run that is found missing would restart the command.
+  if (session.held && 'fanOut' in changes) d.tree.unfinishedRuns(sessionKey);
   d.emit(sessionKey, 'session.updated', { changes, previous: pick(session.spec) });
   admitHeld(d, sessionKey);
 }

@@ -64,6 +64,11 @@ export function spawnableAgents(settings: Settings, requester: AgentSettings): A
     .sort((a, b) => Number(b.id === requester.id) - Number(a.id === requester.id) || a.id.localeCompare(b.id));
 }
 
+export function assertKeyMayUse(permittedAgents: readonly string[] | null, agentId: string): void {
+  if (permittedAgents?.includes(agentId) ?? true) return;
+  throw new Refusal('forbidden', `this key's agents do not include ${agentId}`);
+}
+
 export function placeOf(
   settings: Settings,
   agent: AgentSettings,

@@ -51,9 +51,9 @@ export function spentBudget(scopes: readonly BudgetScope[], newRuns = 0): string
 export function spentBudgetOf({ tree, settings }: Decision, { sessionKey, briefedSeq }: Run): string | null {
   const scopes = budgetsInTree(tree, sessionKey);
   const { spec, earlierBudgets } = tree.root;
-  const earlier = earlierBudgets?.find(({ untilSeq }) => briefedSeq !== null && briefedSeq < untilSeq);
+  const earlier = earlierBudgets?.filter(({ untilSeq }) => briefedSeq !== null && briefedSeq < untilSeq);
   const ofSession = spec.budget ? scopes.at(-1) : undefined;
-  const hadRoom = ofSession && earlier && !spentBudget([{ ...ofSession, budget: earlier.budget ?? {} }]);
+  const hadRoom = ofSession && earlier?.some(({ budget }) => !spentBudget([{ ...ofSession, budget: budget ?? {} }]));
   return spentBudget(hadRoom ? scopes.slice(0, -1) : scopes) ?? spentBudget(tenantBudgets(settings));
 }
 

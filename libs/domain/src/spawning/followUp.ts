@@ -7,7 +7,8 @@ import { withCause } from '../runs/cause.js';
 import { withRequirements } from '../tools/newerTools.js';
 import type { Decision } from '../tree/decision.js';
 import { agentOf, findAgent, placeOf } from './agents.js';
-import { targetAgent } from './planRuntime.js';
+import { budgetsOver, spentBudget } from './budgets.js';
+import { enforceableRuntime, targetAgent, whyUnenforceable } from './planRuntime.js';
 import { withTenantFallbacks } from './tenantLimits.js';
 
 /** The spec of a new run copied from an earlier one, outside its batch and thread. A sandbox is never lost. */
@@ -55,13 +56,28 @@ export function assertMayRunAgain({ settings }: Decision, requester: Session, { 
   }
 }
 
+/** Whether the budgets above a run have room for one more like it, and can count it. */
+export function fitsBudgets(d: Decision, { spec }: Run): boolean {
+  const scopes = budgetsOver(d, spec.requesterKey ?? d.tree.rootKey);
+  return (
+    !spentBudget(scopes, 1) &&
+    !whyUnenforceable(
+      spec.runtime,
+      scopes.map(({ budget }) => budget),
+    )
+  );
+}
+
 /** Starts a new run in an ended child's session, to answer the message in its inbox. */
 export function startFollowUp(d: Decision, sessionKey: string, how: Pick<RunSpec, 'announce' | 'held'>): void {
   const { lastRunId, inbox } = d.session(sessionKey);
   if (lastRunId === null) throw new Error(`session ${sessionKey} has had no run`);
   const last = d.run(lastRunId);
+  const successor = whereItLeftOff(last, successorSpec(d.settings, last));
+  const budgets = budgetsOver(d, last.spec.requesterKey ?? d.tree.rootKey).map(({ budget }) => budget);
   const spec: RunSpec = {
-    ...whereItLeftOff(last, successorSpec(d.settings, last)),
+    ...successor,
+    runtime: enforceableRuntime(successor.runtime, budgets),
     ...how,
     origin: 'follow_up',
     task: inbox.findLast((input) => input.kind === 'message')?.text ?? last.spec.task,

@@ -82,13 +82,22 @@ function planHarness(settings: Settings, agent: AgentSettings, requester: RunSpe
 
 /** Refuses a runtime whose spending a budget could not count, and drops the fallbacks that it could not. */
 export function enforceableRuntime(runtime: Runtime, budgets: readonly Budget[]): Runtime {
-  const limitsCost = budgets.some((budget) => budget.costUsd !== undefined);
-  if (runtime.type === 'acp') {
-    if (!limitsCost && budgets.every((budget) => budget.tokens === undefined)) return runtime;
-    throw new Refusal('budget_unenforceable', 'a budget in tokens or dollars cannot be enforced on an ACP harness');
-  }
-  if (!limitsCost) return runtime;
+  const problem = whyUnenforceable(runtime, budgets);
+  if (problem) throw new Refusal('budget_unenforceable', problem);
+  if (runtime.type === 'acp' || !limitsCost(budgets)) return runtime;
   const [model, ...fallbacks] = runtime.models;
-  if (model.cost) return { ...runtime, models: [model, ...fallbacks.filter(({ cost }) => cost)] };
-  throw new Refusal('budget_unenforceable', `budget.costUsd needs prices, and model ${modelName(model)} has no cost`);
+  return { ...runtime, models: [model, ...fallbacks.filter(({ cost }) => cost)] };
+}
+
+const limitsCost = (budgets: readonly Budget[]): boolean => budgets.some(({ costUsd }) => costUsd !== undefined);
+
+export function whyUnenforceable(runtime: Runtime, budgets: readonly Budget[]): string | null {
+  if (runtime.type === 'acp') {
+    const isLimited = limitsCost(budgets) || budgets.some(({ tokens }) => tokens !== undefined);
+    return isLimited ? 'a budget in tokens or dollars cannot be enforced on an ACP harness' : null;
+  }
+  const [model] = runtime.models;
+  return model.cost || !limitsCost(budgets)
+    ? null
+    : `budget.costUsd needs prices, and model ${modelName(model)} has no cost`;
 }

@@ -7,7 +7,7 @@ import { currentSpec } from '../sessions/wake.js';
 import { offeredTools, withCallerTools } from '../tools/offeredTools.js';
 import type { CatalogTool } from '../tools/toolNames.js';
 import type { Decision } from '../tree/decision.js';
-import { agentOf, placeOf } from './agents.js';
+import { agentOf, assertKeyMayUse, placeOf } from './agents.js';
 import { budgetsOver, tighterBudget } from './budgets.js';
 import { enforceableRuntime, planRuntime, targetAgent } from './planRuntime.js';
 import type { SpawnFacts, SpawnOrder } from './spawnOrder.js';
@@ -18,9 +18,7 @@ export function planSpawn(d: Decision, requester: Session, order: SpawnOrder, fa
   const { settings } = d;
   const parent = currentSpec(d.tree, settings, requester);
   const agent = targetAgent(settings, agentOf(settings, parent.agentId), order);
-  if (facts.permittedAgents && !facts.permittedAgents.includes(agent.id)) {
-    throw new Refusal('forbidden', `this key's agents do not include ${agent.id}`);
-  }
+  assertKeyMayUse(facts.permittedAgents, agent.id);
   const warnings = [...facts.warnings];
   const depth = parent.depth + 1;
   const budget = tighterBudget(order.budget ?? null, depth === 1 ? settings.subagents.budget : null);

@@ -7,6 +7,7 @@ import { notice } from '../steps/inputs.js';
 import { quote } from '../text/quote.js';
 import { Decision } from '../tree/decision.js';
 import { pausable, type Pausable } from '../tree/pausable.js';
+import { assertKeyMayUse } from './agents.js';
 import { whereItLeftOff } from './followUp.js';
 import { siblingSpec } from './rerun.js';
 import { assertRoomForChildren, startChild } from './spawn.js';
@@ -85,6 +86,7 @@ export const retryBatch = pausable(function* (
   d: Decision,
   batchId: string,
   order: RetryOrder,
+  permittedAgents: readonly string[] | null = null,
 ): Pausable<{ delegationId: string; runs: Run[] }> {
   const { sessionKey, spec } = d.tree.get('delegation', batchId);
   const originals = d.tree.abridgedRuns(spec.runIds, 0);
@@ -100,6 +102,7 @@ export const retryBatch = pausable(function* (
   const failed = unfinished.filter(({ source }) => whyNotRetryable(d, source) === null);
   if (failed.length === 0)
     throw new Refusal('not_retryable', `batch ${batchId} has no failed task that can be retried`);
+  for (const { source } of failed) assertKeyMayUse(permittedAgents, source.spec.agentId);
   d.assertSpawningNotPaused();
   assertRoomForChildren(d, openSession(d, sessionKey), failed.length);
 

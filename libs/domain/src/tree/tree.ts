@@ -9,12 +9,14 @@ export type Need =
   | { kind: 'unfinished'; id: string }
   | { kind: 'abridged'; id: string; maxChars: number }
   /** The held runs from this one on: as many as there are commands that ask. */
-  | { kind: 'held'; id: string };
+  | { kind: 'held'; id: string }
+  /** The runs before this one in its session. */
+  | { kind: 'earlier'; id: string };
 
 export const EVERYONE = '*';
 
 export const isEntityKey = (need: Need): need is EntityKey =>
-  need.kind !== 'unfinished' && need.kind !== 'abridged' && need.kind !== 'held';
+  need.kind !== 'unfinished' && need.kind !== 'abridged' && need.kind !== 'held' && need.kind !== 'earlier';
 
 /** Thrown by a read of something not loaded. The store loads it, then runs the same pure code again. */
 export class NotLoaded extends Error {
@@ -85,6 +87,17 @@ export class Tree {
       { kind: 'run', id },
       { kind: 'held', id },
     ]);
+  }
+
+  /** Asks for the runs before this one in its session at once, where following them would load them one by one. */
+  preloadEarlierRuns({ previousRunId }: Run): void {
+    for (let id = previousRunId; id; id = this.get('run', id).previousRunId) {
+      if (this.complete || this.entities.run?.has(id)) continue;
+      throw new NotLoaded([
+        { kind: 'run', id },
+        { kind: 'earlier', id },
+      ]);
+    }
   }
 
   /** For describing many runs, whose results might not fit in memory together. */

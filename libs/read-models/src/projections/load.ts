@@ -6,7 +6,7 @@ import type { TreeHead } from '#domain/tree/commit';
 import type { Entity, EntityKind } from '#domain/tree/entities';
 import { EVERYONE, type Need } from '#domain/tree/tree';
 import { IS_SPAWNING_PAUSED, isErased, rowById } from '../queries/lookups.js';
-import { readAbridged } from '../queries/runsById.js';
+import { earlierRunIds, readAbridged } from '../queries/runsById.js';
 import type { BatchSpecs } from './batchSpecs.js';
 import { ENTITY_KINDS, entityOf, tables, type EntityRow } from './tables.js';
 
@@ -96,6 +96,10 @@ export async function loadEntities(
   batchSpecs?: BatchSpecs,
 ): Promise<Map<string, Loaded>> {
   const needs = [...needsByTree].flatMap(([treeId, list]) => list.map((need) => ({ treeId, ...need })));
+  // Which runs came before another never changes, so it need not be read with the head.
+  for (const { treeId, id: runId } of needs.filter(({ kind }) => kind === 'earlier')) {
+    for (const id of await earlierRunIds(db, treeId, runId)) needs.push({ treeId, kind: 'run', id });
+  }
   const columns = [needs.map(({ treeId }) => treeId), needs.map(({ kind }) => kind), needs.map(({ id }) => id)];
   const specs = batchSpecs?.forLoad(needs);
   const rows = await db.query<Row>(LOAD, [[...needsByTree.keys()], ...columns, specs?.known ?? []]);

@@ -15,6 +15,17 @@ const RUNS_BY_ID = {
   ),
 };
 
+const EARLIER_RUNS = `
+  WITH RECURSIVE chain(id) AS (
+    SELECT $2::text UNION SELECT r.state->>'previousRunId' FROM chain, LATERAL (${rowById('runs', '$1', 'chain.id')}) r
+  )
+  SELECT id FROM chain WHERE id <> $2`;
+
+/** The ids of the runs before this one in its session. */
+export async function earlierRunIds(db: Queryable, treeId: string, runId: string): Promise<string[]> {
+  return (await db.query<{ id: string }>(EARLIER_RUNS, [treeId, runId])).map(({ id }) => id);
+}
+
 /** In the order of `ids`, without those that do not exist, about `maxBytes` at a time. There is always one part. */
 export async function* runParts(
   db: Queryable,

@@ -1,10 +1,16 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { delegate } from '#domain/batches/delegate';
 import { endRun } from '#domain/runs/endRun';
+import { archiveSession } from '#domain/sessions/archive';
+import { receiveMessage } from '#domain/sessions/messages';
+import { createSession } from '#domain/sessions/sessions';
+import { updateSession } from '#domain/sessions/updateSession';
+import { spawn } from '#domain/spawning/spawn';
 import { failure } from '#domain/steps/nextMove';
+import type { Decider } from '#domain/tree/decision';
 import { pausable, pausably } from '#domain/tree/pausable';
 import { migratedDatabase, TestPod } from '#test/store';
-import { FACTS, order, ROOT } from '../../domain/test/support/world.js';
+import { FACTS, order, ROOT, sessionRequest } from '../../domain/test/support/world.js';
 
 let pods: [TestPod, TestPod];
 
@@ -72,4 +78,38 @@ test('ids that were not found count towards the size of the cache', async () => 
   const ids = Array.from({ length: 20 }, (_, index) => String(index).padEnd(4000, 'x'));
   await Promise.all(ids.map((id) => pods[1].run(treeId, (d) => d.tree.find('item', id))));
   expect(pods[1].log.peek(treeId)?.bytes).toBeGreaterThan(ids.join('').length);
+});
+
+test('a tree whose projections are missing takes no command', async () => {
+  const treeId = await pods[0].createTree();
+  await pods[0].db.query('DELETE FROM sessions WHERE tree_id = $1', [treeId]);
+  await expect(pods[1].run(treeId, (d) => createSession(d, sessionRequest()))).rejects.toThrow('projections rebuild');
+  expect(await pods[0].events(treeId)).toHaveLength(1);
+});
+
+/** Each attempt but the last ends in a load. The pod has not seen the tree. */
+async function attemptsAt(treeId: string, decider: Decider<unknown>): Promise<number> {
+  let attempts = 0;
+  await pods[1].run(treeId, (d) => (attempts++, decider(d)));
+  return attempts;
+}
+
+test('a wider fan-out loads its held runs at once', async () => {
+  const { treeId } = await batchOf(100);
+  expect(await attemptsAt(treeId, (d) => updateSession(d, ROOT, { fanOut: { concurrency: 100 } }))).toBeLessThan(6);
+  expect(pods[1].commits.at(-1)?.events.filter(({ type }) => type === 'run.admitted')).toHaveLength(80);
+});
+
+test("archiving loads all of a session's runs at once", async () => {
+  const treeId = await pods[0].createTree();
+  const sessionKey = await pods[0].run(treeId, (d) => {
+    const { sessionKey } = spawn(d, ROOT, order(), FACTS);
+    for (let count = 0; count < 30; count++) {
+      if (count > 0) receiveMessage(d, sessionKey, 'more', null);
+      endRun(d, d.session(sessionKey).runId!, failure('internal', 'ended'));
+    }
+    return sessionKey;
+  });
+  expect(await attemptsAt(treeId, (d) => archiveSession(d, sessionKey))).toBeLessThan(6);
+  expect(await pods[0].db.query('SELECT FROM runs WHERE tree_id = $1 AND archived', [treeId])).toHaveLength(30);
 });
