@@ -115,6 +115,24 @@ test('a spawn whose answer is lost starts one run', async () => {
   expect((await offshoot.tree(session.key)).runs.map((run) => run.runId)).toEqual([runId]);
 });
 
+test("a wait and a tool's answer outlast a rate limit, which a call hears of at once", async () => {
+  const refused = new Set<string>();
+  async function limited(url: string, init: RequestInit): Promise<Response> {
+    const kind = /\/v1\/(me|tool-calls|runs)\b/.exec(url)?.[1];
+    if (!kind || refused.has(kind)) return fetch(url, init);
+    refused.add(kind);
+    const headers = { 'content-type': 'application/problem+json' };
+    return new Response('{"code": "rate_limited", "detail": "Slow down"}', { status: 429, headers });
+  }
+  const client = new Offshoot({ url: offshoot.url, apiKey: server.key, fetch: limited });
+  await expect(client.call('whoAmI')).rejects.toMatchObject({ code: 'rate_limited' });
+  const session = await client.session({
+    tools: { add: { description: 'Adds', input: { type: 'object' }, run: () => 5 } },
+  });
+  expect((await session.run('@tools', { output: z.array(z.string()) })).output[0]).toBe('5');
+  expect(refused.size).toBe(3);
+});
+
 test('a run is steered by its id, and heard of in events, log and inbox', async () => {
   const session = await offshoot.session();
   const child = await session.spawn('@held');

@@ -1,7 +1,7 @@
 import type { EndpointName } from '#contracts/endpoints';
 import type { Problem } from '#contracts/problems';
 import { backOff } from './backoff.js';
-import { isOutage, OffshootError } from './errors.js';
+import { hasCode, isOutage, OffshootError } from './errors.js';
 import { prepare, type Answer, type InputArgument, type PreparedRequest } from './request.js';
 
 export interface OffshootOptions {
@@ -41,14 +41,14 @@ export class Transport {
     return this.send(prepare(name, input), this.#options.retries ?? 8) as Promise<Answer<Name>>;
   }
 
-  /** Like `call`, but outlasts any outage. */
+  /** Like `call`, but outlasts any outage and any rate limit. */
   callUntilAnswered<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
     return this.send(prepare(name, input), Infinity) as Promise<Answer<Name>>;
   }
 
-  /** Waits before the next attempt after an outage, and throws any other error. */
+  /** Waits before the next attempt after an outage or a rate limit, and throws any other error. */
   async recover(error: unknown, retry: number, signal?: AbortSignal): Promise<void> {
-    if (!isOutage(error)) throw error;
+    if (!isOutage(error) && !hasCode(error, 'rate_limited')) throw error;
     this.#options.onRetry?.(error);
     await backOff(retry, error, signal);
   }
@@ -109,7 +109,8 @@ export class Transport {
       try {
         return await this.attempt(request);
       } catch (error) {
-        if (retry >= retries) throw error;
+        // A caller who can give up hears of a rate limit at once.
+        if (retry >= retries || (retries < Infinity && !isOutage(error))) throw error;
         await this.recover(error, retry, request.signal);
       }
     }

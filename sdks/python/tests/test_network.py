@@ -68,6 +68,11 @@ def test_a_wait_outlasts_what_a_call_gives_up_on(connect, proxy):
     assert child.result().result == "done"
 
 
+def test_a_wait_ends_at_its_timeout_during_an_outage(connect):
+    with pytest.raises(TimeoutError, match="No answer from Offshoot"):
+        connect(f"http://127.0.0.1:{free_port()}").runs.wait("any", timeout=0.2)
+
+
 def test_new_fields_and_values_are_accepted(connect, proxy):
     client = connect(proxy.url)
     run = client.runs.get(client.session().run("[[say done]]").run_id).model_dump(mode="json", by_alias=True)

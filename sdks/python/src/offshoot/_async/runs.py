@@ -1,4 +1,5 @@
 from collections.abc import AsyncGenerator, Sequence
+from math import inf
 from time import monotonic
 
 from offshoot import models
@@ -15,6 +16,7 @@ class AsyncRuns:
     """Any run of the tenant, by its id."""
 
     def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
         self._api = AsyncApi(transport)
         self._patient = AsyncApi(transport.patient())
 
@@ -23,14 +25,13 @@ class AsyncRuns:
 
     async def wait(self, run_id: str, *, timeout: float | None = None) -> models.Run:
         """Returns when it has ended, with whatever status. After `timeout` seconds, raises `TimeoutError`; the run goes on."""
-        deadline = None if timeout is None else monotonic() + timeout
+        deadline = inf if timeout is None else monotonic() + timeout
+        api = AsyncApi(self._transport.patient(deadline))
         while True:
-            left = LONG_POLL_SECONDS if deadline is None else max(0, round(deadline - monotonic(), 3))
-            api = self._patient if deadline is None else self._api
-            run = await api.get_run(run_id, wait=min(left, LONG_POLL_SECONDS))
+            run = await api.get_run(run_id, wait=round(max(0, min(deadline - monotonic(), LONG_POLL_SECONDS)), 3))
             if run.ended_at is not None:
                 return run
-            if deadline is not None and monotonic() >= deadline:
+            if monotonic() >= deadline:
                 raise TimeoutError(f"Run {run_id} is still {run.status} after {timeout} s")
 
     async def wait_for_batch(self, delegation_id: str) -> list[models.Run]:

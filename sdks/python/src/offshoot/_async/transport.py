@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from copy import copy
 from math import inf
+from time import monotonic
 
 import httpx
 
@@ -32,15 +33,17 @@ class AsyncTransport:
             raise OffshootError("unauthorized", "No API key: pass api_key, or set OFFSHOOT_API_KEY")
         self._authorization = f"Bearer {header_value('The API key', key)}"
         self._retries: float = retries
+        self._deadline = inf
         self._timeout = timeout
         self._owns_http = http is None
         # Each wait holds a connection, so a limit would let waits starve other calls.
         self._http = http or httpx.AsyncClient(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
 
-    def patient(self) -> "AsyncTransport":
-        """The same connections, for calls that outlast any outage and any rate limit."""
+    def patient(self, deadline: float = inf) -> "AsyncTransport":
+        """The same connections, for calls that outlast any outage and any rate limit, up to a monotonic time."""
         twin = copy(self)
         twin._retries = inf
+        twin._deadline = deadline
         return twin
 
     async def aclose(self) -> None:
@@ -66,8 +69,11 @@ class AsyncTransport:
         passes = error.is_outage or (error.code == "rate_limited" and self._retries == inf)
         if not passes or retry >= self._retries:
             raise error
+        left = self._deadline - monotonic()
+        if left <= 0:
+            raise TimeoutError(f"The time ran out: {error}") from error
         logger.log(logging.WARNING if retry == 0 else logging.DEBUG, "%s. Trying again", error)
-        await sleep(backoff_seconds(retry, error))
+        await sleep(min(backoff_seconds(retry, error), left))
 
     async def chunks(self, request: Request) -> AsyncGenerator[bytes, None]:
         async with self._open(request) as response:

@@ -1,5 +1,6 @@
 # Generated from _async/runs.py by `npm run python:generate`. Do not edit.
 from collections.abc import Generator, Sequence
+from math import inf
 from time import monotonic
 
 from offshoot import models
@@ -16,6 +17,7 @@ class Runs:
     """Any run of the tenant, by its id."""
 
     def __init__(self, transport: Transport) -> None:
+        self._transport = transport
         self._api = Api(transport)
         self._patient = Api(transport.patient())
 
@@ -24,14 +26,13 @@ class Runs:
 
     def wait(self, run_id: str, *, timeout: float | None = None) -> models.Run:
         """Returns when it has ended, with whatever status. After `timeout` seconds, raises `TimeoutError`; the run goes on."""
-        deadline = None if timeout is None else monotonic() + timeout
+        deadline = inf if timeout is None else monotonic() + timeout
+        api = Api(self._transport.patient(deadline))
         while True:
-            left = LONG_POLL_SECONDS if deadline is None else max(0, round(deadline - monotonic(), 3))
-            api = self._patient if deadline is None else self._api
-            run = api.get_run(run_id, wait=min(left, LONG_POLL_SECONDS))
+            run = api.get_run(run_id, wait=round(max(0, min(deadline - monotonic(), LONG_POLL_SECONDS)), 3))
             if run.ended_at is not None:
                 return run
-            if deadline is not None and monotonic() >= deadline:
+            if monotonic() >= deadline:
                 raise TimeoutError(f"Run {run_id} is still {run.status} after {timeout} s")
 
     def wait_for_batch(self, delegation_id: str) -> list[models.Run]:
