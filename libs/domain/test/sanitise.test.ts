@@ -30,6 +30,7 @@ describe('visibleText', () => {
   it.each([
     'The parser mishandles <think> tags, and more follows.',
     'Example:\n```\n<think>x</think><|eot|>\n```',
+    '{"prompt":"Reason in <thinking> and </thinking> tags.","stop":"<|im_end|>"}',
     '<tool_call>x</tool_call> password=hunter2hunter2',
   ])('keeps %j', (text) => expect(visibleText(text)).toBe(text));
 });

@@ -1,3 +1,4 @@
+import { tryParseJson } from '../json.js';
 import { redactCredentials } from './redact.js';
 
 const THINKING = 'think|thinking|thought|antthinking';
@@ -17,9 +18,9 @@ const SCAFFOLDING = [
   /\[Historical context:[^\]]{0,500}\]\n?/gi,
 ];
 
-/** What a model said aloud. This is a run's result, so a tag that is only mentioned or quoted as code stays. */
+/** What a model said aloud. This is a run's result, so a tag that is only mentioned, or is in code or JSON, stays. */
 export function visibleText(text: string): string {
-  if (!text.includes('<')) return text.trim();
+  if (!text.includes('<') || tryParseJson(text) !== undefined) return text.trim();
   const spoken = dropBlocks(text, THINKING_TAG, (before) => before.trim() === '');
   const isCode = codeTest(spoken);
   return spoken.replace(CONTROL_TOKEN, (token, index: number) => (isCode(index) ? token : '')).trim();
