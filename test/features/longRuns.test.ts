@@ -158,3 +158,23 @@ it("the prompt ends with the date, and the shell has the prompt's zone", async (
   expect(system).toMatch(new RegExp(`Today is ${date}, in the time zone Asia/(Kolkata|Calcutta)\\.$`));
   expect(toolResults).toEqual(['+0530']);
 });
+
+it('a run whose summary meets a rate limit waits without its slot, and then has it made', async () => {
+  let isLimited = true;
+  const limited = await startOffshoot({
+    subagents: { maxConcurrent: 1 },
+    config: (baseUrl) => ({ models: { providers: { tight: { baseUrl, contextWindow: WINDOW, maxTokens: 1000 } } } }),
+    answer(call) {
+      if (!isSummary(call))
+        return call.who === 'long' && !call.all.includes('The notes') ? readPage(1) : { text: 'done' };
+      return isLimited ? { status: 429, headers: { 'retry-after': '11' } } : { text: 'The notes' };
+    },
+  });
+  writeFileSync(join(limited.workspace, 'page1.txt'), 'word word word\n'.repeat(500));
+  const key = await limited.session();
+  const { runId } = await limited.spawn(key, '@long', { model: 'tight/any' });
+  expect((await limited.reaches(runId, 'waiting')).providerWait).toMatchObject({ reason: 'rate_limit' });
+  expect((await limited.ended((await limited.spawn(key, '@other')).runId)).status).toBe('completed');
+  isLimited = false;
+  expect((await limited.ended(runId)).result).toBe('done');
+});

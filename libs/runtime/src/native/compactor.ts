@@ -75,8 +75,12 @@ export class Compactor {
     let { source, notes } = job;
     for (;;) {
       const { request, rest } = summaryRequest(source, notes, { requestChars, summaryWords });
-      const reply = await this.ask(claimed, models, request);
+      // A run that left later would pay for the earlier pieces again, perhaps for ever.
+      const mayLeave = source === job.source;
+      const reply = await this.ask(claimed, models, request, mayLeave);
       if (reply instanceof ModelError) {
+        // The run waits for its turn without a slot, and plans the cut anew.
+        if (mayLeave && claimed.canWaitForProvider && reply.setback && reply.setback.reason !== 'outage') throw reply;
         requestChars = Math.min(requestChars, request.length) / 2;
         if (reply.code === 'context_overflow' && requestChars >= MIN_REQUEST_CHARS) continue;
         return { error: reply.message };
@@ -92,7 +96,12 @@ export class Compactor {
     }
   }
 
-  private ask(claimed: ClaimedRun, models: ModelChoice, text: string): Promise<MeteredReply | ModelError> {
+  private ask(
+    claimed: ClaimedRun,
+    models: ModelChoice,
+    text: string,
+    mayLeave: boolean,
+  ): Promise<MeteredReply | ModelError> {
     const request: ModelRequest = {
       system: SUMMARY_SYSTEM,
       messages: [{ role: 'user', text }],
@@ -102,7 +111,7 @@ export class Compactor {
       thinking: 'off',
     };
     return this.modelCaller
-      .call(claimed, { type: 'native', models, thinking: 'off' }, null, request)
+      .call(claimed, { type: 'native', models, thinking: 'off' }, null, request, mayLeave)
       .catch((error: unknown) => {
         if (error instanceof ModelError) return error;
         throw error;

@@ -16,9 +16,12 @@ import { Deltas } from './deltas.js';
 /** Leaving a worker ends a run's background processes, browser and MCP connections. A fresh claim has none to lose. */
 const PATIENCE_MS = { freshClaim: 0, underWay: 30_000 };
 
-function patienceFor({ canWaitForProvider, run }: ClaimedRun, step: number | null): number | undefined {
-  // A summary is part of a cut, which cannot be left and taken up again.
-  if (!canWaitForProvider || step === null) return undefined;
+function patienceFor(
+  { canWaitForProvider, run }: ClaimedRun,
+  step: number | null,
+  mayLeave: boolean,
+): number | undefined {
+  if (!canWaitForProvider || !mayLeave) return undefined;
   return step === run.apiCalls + 1 && run.calls.length === 0 ? PATIENCE_MS.freshClaim : PATIENCE_MS.underWay;
 }
 
@@ -32,16 +35,17 @@ export class ModelCaller {
   ) {}
 
   /** A local server may have to load the model before it can tell its window. */
-  describe(claimed: ClaimedRun, model: ModelRef): Promise<ModelDescription> {
-    return claimed.withoutStallCheck(this.client.describe(claimed.run.spec.agentId, model, claimed.interrupted));
+  describe(claimed: ClaimedRun, model: ModelRef, signal = claimed.interrupted): Promise<ModelDescription> {
+    return claimed.withoutStallCheck(this.client.describe(claimed.run.spec.agentId, model, signal));
   }
 
-  /** `step` is `null` for a summary, whose text watchers are not shown. */
+  /** `step` is `null` for a summary, whose text watchers are not shown. Unless it `mayLeave` its worker, it waits here. */
   async call(
     claimed: ClaimedRun,
     spec: NativeRuntime,
     step: number | null,
     request: ModelRequest,
+    mayLeave = true,
   ): Promise<MeteredReply> {
     const { ref, run } = claimed;
     const deltas = new Deltas((part) => {
@@ -57,7 +61,7 @@ export class ModelCaller {
           models: spec.models,
           request: step === null ? request : await withWireRevision(claimed, spec, request),
           signal: claimed.interrupted,
-          patienceMs: patienceFor(claimed, step),
+          patienceMs: patienceFor(claimed, step, mayLeave),
           onDelta: (kind, text) => deltas.add(kind, text),
           onAttempt: ({ credential }) => {
             claimed.credential = credential;
