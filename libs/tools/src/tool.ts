@@ -46,8 +46,10 @@ export interface ToolCallOptions {
   signal: AbortSignal;
   /** Call on any activity, such as output: it resets the stall timer. */
   onProgress(): void;
-  /** Whether the caller can see, so that making an image is worth the work. */
-  wantsImages?: boolean;
+  /** Whether the caller can see, so that making an image is worth the work. Asking may load a local model. */
+  wantsImages?: () => Promise<boolean>;
+  /** The result goes to a script, which has no window to fit and would take a page for the whole. */
+  isForScript?: boolean;
 }
 
 export interface ToolboxOptions extends BackendChoice, WorkspaceOptions, TerminalOptions {

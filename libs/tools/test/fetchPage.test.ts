@@ -121,6 +121,8 @@ test('turns HTML into text with absolute links', async () => {
 
 test('follows the declared charset and bounds what it reads', async () => {
   expect((await fetchPage(await page('text/plain; charset=ISO-8859-1', Buffer.from([0xe9])), allowed)).text).toBe('é');
+  const western = await page('text/plain; charset=windows-1252', Buffer.from([0x93, 0x80, 0x35, 0x94]));
+  expect((await fetchPage(western, allowed)).text).toBe('“€5”');
   const packed = await page('text/plain', gzipSync(Buffer.alloc(2e7, 'x')), { 'content-encoding': 'gzip' });
   expect((await fetchPage(packed, { ...allowed, maxChars: 5 })).text).toMatch(/^xxxxx\n\[cut/);
   expect(await download(packed, allowed.rules, signal)).toHaveProperty('text.length', 2 * 2 ** 20);

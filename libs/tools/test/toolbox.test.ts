@@ -118,6 +118,15 @@ describe('execute_code', () => {
     });
   });
 
+  test('reads a file whole, so that writing it back loses nothing', async () => {
+    const { call, folder } = openToolbox();
+    fs.writeFileSync(join(folder, 'a'), 'line\r\n'.repeat(30_000));
+    await call('execute_code', {
+      code: `await tools.write({ path: 'a', content: (await tools.read({ path: 'a' })).toUpperCase() })`,
+    });
+    expect(fs.readFileSync(join(folder, 'a'), 'utf8')).toBe('LINE\r\n'.repeat(30_000));
+  });
+
   test('has only the offered file, terminal and web tools', async () => {
     const { call } = openToolbox({ offered: ['read', 'execute_code', 'delegate_task'] });
     expect((await call('execute_code', { code: 'console.log(Object.keys(tools).join())' })).text).toBe('read');

@@ -165,7 +165,7 @@ export class Calls {
     const page = name === 'read' && (await this.keptOutputs.read(claimed, input));
     if (page) return page;
     const toolbox = (this.toolbox ??= await this.open());
-    const wantsImages = await this.images.canBeSeen();
+    const wantsImages = (): Promise<boolean> => this.images.canBeSeen();
     const options = { signal: claimed.halted, onProgress: () => claimed.progress(), wantsImages };
     const { isError, images, ...result } = await toolbox.call(name, input, options);
     claimed.halted.throwIfAborted();

@@ -25,8 +25,9 @@ export class RunImages {
     private readonly spec: NativeRuntime,
   ) {}
 
+  /** A tool asks, and its result must not be lost to a hand-over that begins meanwhile. */
   async canBeSeen(): Promise<boolean> {
-    return (await this.modelsThatSee()).length > 0;
+    return (await this.modelsThatSee(this.claimed.halted)).length > 0;
   }
 
   /** A tool result's text and stored images. One that cannot be shown becomes a note, as the tool's work is done. */
@@ -63,13 +64,13 @@ export class RunImages {
   }
 
   private async countsFor(images: readonly StoredImage[]): Promise<Record<string, number>> {
-    const models = images.length > 0 ? await this.modelsThatSee() : [];
+    const models = images.length > 0 ? await this.modelsThatSee(this.claimed.interrupted) : [];
     return Object.fromEntries(models.map((model) => [modelName(model), countThatFit(images, model)]));
   }
 
-  private async modelsThatSee(): Promise<ModelRef[]> {
+  private async modelsThatSee(signal: AbortSignal): Promise<ModelRef[]> {
     const described = await Promise.all(
-      this.spec.models.map((model) => this.modelCaller.describe(this.claimed, model)),
+      this.spec.models.map((model) => this.modelCaller.describe(this.claimed, model, signal)),
     );
     return described.filter(({ inputKinds }) => inputKinds.includes('image')).map(({ model }) => model);
   }

@@ -17,7 +17,7 @@ export const edit = defineTool({
       .array(
         z.object({
           oldText: z.string().min(1).describe('The exact text, with its indentation, and long enough to be unique.'),
-          newText: z.string().describe('What takes its workspace. Empty deletes it.'),
+          newText: z.string().describe('What takes its place. Empty deletes it.'),
         }),
       )
       .min(1)

@@ -18,7 +18,7 @@ export const executeCode = defineTool({
     const { runScript } = await import('../code/runScript.js');
     const tools = SCRIPTABLE.filter((name) => context.options.offered.includes(name));
     const touched = new Set<string>();
-    const calls: Promise<ToolResult>[] = [];
+    const calls: Promise<unknown>[] = [];
     const onProgress = (): void => call.onProgress();
     let terminal: TerminalState | undefined;
 
@@ -27,7 +27,7 @@ export const executeCode = defineTool({
         ? await denial(name, input, context)
         : `${name} cannot be called from a script.`;
       if (refusal) return { text: refusal, isError: true };
-      const result = await context.toolbox.call(name, input, { signal, onProgress });
+      const result = await context.toolbox.call(name, input, { signal, onProgress, isForScript: true });
       result.filesTouched?.forEach((path) => touched.add(path));
       terminal = result.terminal ?? terminal;
       return result;
@@ -37,14 +37,15 @@ export const executeCode = defineTool({
       tools,
       callTool(name, input, signal) {
         const pending = callTool(name, input, signal);
-        calls.push(pending);
+        // Not the result, which may be a whole file.
+        calls.push(Promise.allSettled([pending]).then(() => undefined));
         return pending;
       },
       signal: call.signal,
       onProgress,
     });
     // A call that the script's end cut short may still have changed something.
-    await Promise.allSettled(calls);
+    await Promise.all(calls);
     return { ...result, ...(touched.size > 0 && { filesTouched: [...touched] }), ...(terminal && { terminal }) };
   },
 });

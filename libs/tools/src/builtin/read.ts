@@ -24,12 +24,12 @@ export const read = defineTool({
   }),
   aliases: { path: PATH_ALIASES },
   readOnly: true,
-  async run({ path, offset, limit = MAX_LINES }, { workspace: { files } }, { signal, wantsImages }) {
+  async run({ path, offset, limit }, { workspace: { files } }, { signal, wantsImages, isForScript }) {
     const bytes = await withExistingPath(files, path, signal, (found) => readWhole(files, found, signal));
     if (isPdf(bytes)) {
-      const range = { firstPage: offset || 1, maxPages: limit, maxChars: MAX_CHARS };
+      const range = { firstPage: offset || 1, maxPages: limit ?? MAX_LINES, maxChars: MAX_CHARS };
       return {
-        ...(await readPdf(bytes, { ...range, renderScans: wantsImages, continueWith: 'offset', signal })),
+        ...(await readPdf(bytes, { ...range, renderScans: await wantsImages?.(), continueWith: 'offset', signal })),
         isError: false,
       };
     }
@@ -42,7 +42,8 @@ export const read = defineTool({
       };
     }
     const text = decoder.decode(requireText(bytes, path));
-    const lines = { firstLine: offset || 1, maxLines: Math.min(limit, MAX_LINES), maxChars: MAX_CHARS };
+    if (isForScript && offset === undefined && limit === undefined) return { text, isError: false };
+    const lines = { firstLine: offset || 1, maxLines: Math.min(limit ?? MAX_LINES, MAX_LINES), maxChars: MAX_CHARS };
     const shown = text === '' ? '(empty file)' : pageOfLines(text, lines);
     return { text: shown.replaceAll('\r\n', '\n'), isError: false };
   },

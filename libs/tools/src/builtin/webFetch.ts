@@ -23,7 +23,7 @@ export const webFetch = defineTool({
       rules: addressRules(config),
       maxChars,
       page: page || 1,
-      renderScans: wantsImages,
+      wantsImages,
       signal,
     });
     return { ...content, isError: false };

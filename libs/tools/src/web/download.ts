@@ -58,7 +58,8 @@ async function read(response: Response): Promise<Download> {
   if (isPdf(bytes) && !isCut) return { kind: 'pdf', bytes };
   const kind = type.subtype.includes('html') ? 'html' : 'text';
   const inPage = kind === 'html' ? META_CHARSET.exec(bytes.toString('latin1', 0, 1024))?.[1] : undefined;
-  const text = new TextDecoder(type.params.get('charset') ?? inPage).decode(bytes);
+  // Without `stream`, Node 20 reads windows-1252 as Latin-1.
+  const text = new TextDecoder(type.params.get('charset') ?? inPage).decode(bytes, { stream: true });
   return { kind, url: response.url, text, isCut };
 }
 

@@ -13,20 +13,26 @@ export interface FetchOptions {
   maxChars?: number;
   /** Where to start in a PDF. */
   page?: number;
-  renderScans?: boolean;
+  wantsImages?: () => Promise<boolean>;
   signal: AbortSignal;
 }
 
 /** A page as readable text. Rejects with a message that is fit for the model. */
 export async function fetchPage(url: string, options: FetchOptions): Promise<Pick<ToolResult, 'text' | 'images'>> {
-  const { rules, maxChars = DEFAULT_MAX_CHARS, page: firstPage = 1, renderScans, signal } = options;
+  const { rules, maxChars = DEFAULT_MAX_CHARS, page: firstPage = 1, wantsImages, signal } = options;
   const limit = { failure: 'Could not fetch the page', seconds: TIMEOUT_SECONDS, signal };
   const page = await withDeadline(limit, async (signal) => {
     const found = await download(url, rules, signal);
     return found.kind === 'html' ? { ...found, text: await readableText(found.text, found.url, signal) } : found;
   });
   if (page.kind === 'pdf')
-    return readPdf(page.bytes, { firstPage, maxChars, renderScans, continueWith: 'page', signal });
+    return readPdf(page.bytes, {
+      firstPage,
+      maxChars,
+      renderScans: await wantsImages?.(),
+      continueWith: 'page',
+      signal,
+    });
   const { text, isCut } = page;
   if (text.length <= maxChars && !isCut) return { text: text || '(the page has no text)' };
   return {
