@@ -232,6 +232,7 @@ describe('a sloppy model', () => {
     ['sessions_spawn', { task: 'a', budget: { tokens: 5000, costUsd: null }, outputSchema: {} }, []],
     ['sessions_spawn', { task: 'a', background: true, streamTo: 'parent' }, ['background', 'streamTo']],
     ['delegate_task', { goal: 'a', tasks: [], role: null, action: '', toolsets: ['web'] }, ['toolsets']],
+    ['delegate_task', { goal: 'a', tasks: [{ goal: 'b' }] }, ['goal']],
     ['delegate_task', { goal: null, tasks: '[{"goal": "a", "context": null, "toolsets": ["web"]}]' }, ['toolsets']],
   ])('is understood when it calls %s with %j', async (name, args, ignored) => {
     const key = await app.hosted();

@@ -114,6 +114,10 @@ describe('an ACP harness', () => {
     expect(await app.ended(runId)).toMatchObject({ status: 'interrupted', partialResult: expect.any(String) });
   });
 
+  test('that runs out of turns does not pass for one that has finished', async () => {
+    expect(await app.finish('@tire', acp)).toMatchObject({ exitReason: 'output_limit', result: 'Harness done.' });
+  });
+
   test('that exits fails the run, with the cause', async () => {
     const { status, error } = await app.finish('@exit', acp);
     expect([status, error.message]).toEqual(['failed', expect.stringContaining('the harness broke')]);

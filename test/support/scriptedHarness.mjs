@@ -13,6 +13,7 @@
 //   @flood       print a line that is too long to be a message, and never answer
 //   @fail        answer with an error
 //   @refuse      end with the stop reason "refusal"
+//   @tire        end with the stop reason "max_turn_requests"
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import process from 'node:process';
@@ -93,7 +94,7 @@ async function answer({ params: { sessionId, prompt }, client }) {
   if (has('exit') || has('garbage') || has('flood')) await forever;
   if (has('fail')) throw RequestError.internalError({ details: 'no credit left' });
   await say(reply);
-  return { stopReason: has('refuse') ? 'refusal' : 'end_turn', usage };
+  return { stopReason: has('refuse') ? 'refusal' : has('tire') ? 'max_turn_requests' : 'end_turn', usage };
 }
 
 process.stdout.write('Scripted harness 1.0\n');

@@ -92,7 +92,12 @@ describe('a Telegram message', () => {
 });
 
 describe('a Matrix message', () => {
-  const room = { id: '!r', me: '@bot:x', members: { '@bot:x': {}, '@a:x': {}, '@b:x': {} }, open: forever };
+  const room = {
+    id: '!r',
+    me: '@bot:x',
+    members: { '@bot:x': { display_name: 'Bot' }, '@a:x': {}, '@b:x': {} },
+    open: forever,
+  };
   const read = (content: object) =>
     readMatrix(
       { type: 'm.room.message', event_id: '$1', sender: '@a:x', content: { msgtype: 'm.text', ...content } },
@@ -102,6 +107,13 @@ describe('a Matrix message', () => {
   test('loses the quotation that a reply begins with, which still addresses the bot', () => {
     const reply = { body: '> <@bot:x> one\n> two\n\n/stop', 'm.relates_to': { 'm.in_reply_to': { event_id: '$0' } } };
     expect(read(reply)).toMatchObject({ text: '/stop', isAddressed: true });
+  });
+
+  test("loses the bot's name at its start, but only as a whole word", () => {
+    const texts = ['Bot: hello', 'Both fail, Bot'].map(
+      (body) => read({ body, 'm.mentions': { user_ids: ['@bot:x'] } })?.text,
+    );
+    expect(texts).toEqual(['hello', 'Both fail, Bot']);
   });
 
   test('is not read if it is an edit, a notice or malformed', () => {

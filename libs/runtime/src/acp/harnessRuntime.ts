@@ -60,7 +60,7 @@ export class HarnessRuntime implements Runtime {
       return claimed.write((d, claim) => endOwnRun(d, claim, ending));
     }
     const outputCheck = await checkOutput(claimed.run, text);
-    const finish = stopReason === 'max_tokens' ? 'length' : 'stop';
+    const finish = stopReason === 'max_tokens' || stopReason === 'max_turn_requests' ? 'length' : 'stop';
     return claimed.write((d, claim) =>
       recordReply(d, claim, {
         model: null,

@@ -4,6 +4,9 @@ const FLUSH_MS = 80;
 // Even when every character is escaped, this fits one NOTIFY.
 const MAX_DELTA_CHARS = 1200;
 
+/** Never ends within a surrogate pair: strict JSON parsers refuse half of one. */
+const nextPart = (unsent: string): string => unsent.slice(0, MAX_DELTA_CHARS).replace(/[\ud800-\udbff]$/, '');
+
 /** Tells watchers what a model is writing, a few times a second. A reply quicker than that sends nothing. */
 export class Deltas {
   private drafts = { thinking: { sent: 0, unsent: '' }, text: { sent: 0, unsent: '' } };
@@ -27,9 +30,8 @@ export class Deltas {
     this.timer = undefined;
     for (const kind of ['thinking', 'text'] as const) {
       const draft = this.drafts[kind];
-      while (draft.unsent) {
-        const text = draft.unsent.slice(0, MAX_DELTA_CHARS);
-        this.publish({ kind, text, offset: draft.sent });
+      for (let text = nextPart(draft.unsent); text; text = nextPart(draft.unsent)) {
+        this.publish({ kind, text: text.toWellFormed(), offset: draft.sent });
         draft.sent += text.length;
         draft.unsent = draft.unsent.slice(text.length);
       }

@@ -78,6 +78,8 @@ export class DelegateTaskTool implements TreeTool {
       throw new Refusal('invalid_request', `${action} takes no attachments`);
     if (action !== 'spawn') return this.subagents.prepareAction({ action, target, message }, requester, 'subagent_id');
     if (tasks.length === 0 && single.goal === undefined) throw new Refusal('invalid_request', 'give goal or tasks');
+    if (tasks.length > 0 && single.goal !== undefined)
+      warnings.push('goal has no effect beside tasks, and was ignored');
     for (const each of [single, ...tasks]) if (each.attachments) each.attachments = await fileIdsOf(each.attachments);
     const batch = tasks.length > 0 && { goal: undefined, tasks: tasks.map(camelCased) };
     // A top-level session stays free to talk. An orchestrator has nothing to do but wait.

@@ -72,7 +72,7 @@ export function readMessage(event: RoomEvent, room: Room): IncomingMessage | nul
   const written = url && body === filename ? '' : said;
   const isMentioned = content['m.mentions']?.user_ids.includes(me) || body.includes(me);
   // A client writes a mention into the body as the display name.
-  const name = [me, members[me]?.display_name].find((each) => each && isMentioned && written.startsWith(each));
+  const name = [me, members[me]?.display_name].find((each) => each && isMentioned && startsWithWord(written, each));
   const threadId = relation?.rel_type === 'm.thread' ? relation.event_id : undefined;
   return {
     id: event.event_id,
@@ -83,3 +83,6 @@ export function readMessage(event: RoomEvent, room: Room): IncomingMessage | nul
     isAddressed: isMentioned || Object.keys(members).length <= 2,
   };
 }
+
+const startsWithWord = (text: string, word: string): boolean =>
+  text.startsWith(word) && !/^[\p{L}\p{N}]/u.test(text.slice(word.length));
