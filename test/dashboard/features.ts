@@ -110,19 +110,15 @@ export function features(): void {
   });
 
   test('a tenant, its key, and its usage as charts', async () => {
-    await offshoot.ok(offshoot.send('PUT', '/v1/admin/tenants/shop', { channels: [], legalHold: true }));
+    const untouched = { channels: [], legalHold: true, maxConcurrent: 2, weight: 0.5 };
+    await offshoot.ok(offshoot.send('PUT', '/v1/admin/tenants/shop', untouched));
     await open('tenants');
     const card = page.getByRole('article', { name: 'shop' });
     await press(card, 'Edit');
     await submit('Save', { 'Budget in dollars': '12.5' });
     await shows(card, '$12.50 a month');
     const budget = { costUsd: 12.5, period: 'month' };
-    expect(await offshoot.get('/v1/admin/tenants/shop')).toEqual({
-      name: 'shop',
-      budget,
-      channels: [],
-      legalHold: true,
-    });
+    expect(await offshoot.get('/v1/admin/tenants/shop')).toEqual({ name: 'shop', budget, ...untouched });
 
     await press(await open('keys'), 'Issue a key');
     await submit('Issue', { Name: 'till', Tenant: 'shop' });

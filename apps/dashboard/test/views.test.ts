@@ -9,6 +9,7 @@ import { axisTop, lastDays } from '../src/usage/series.js';
 import { summariseCall } from '../src/run/callSummary.js';
 import { buildBranches, rowsOf } from '../src/tree/branches.js';
 import { spansOf, ticksOf } from '../src/tree/spans.js';
+import { formatBytes } from '../src/ui/format.js';
 
 const at = (second: number) => new Date(second * 1000).toISOString();
 
@@ -143,4 +144,8 @@ test.each([
   const treeHistory = new TreeHistory('main');
   treeHistory.add({ seq: 1, type, sessionKey: 'main', runId: null, data: {} } as StoredEvent);
   expect(treeHistory.inboxSeq).toBe(inboxSeq);
+});
+
+test('sizes have their units', () => {
+  expect([12, 1.2e6, 1.2e9].map(formatBytes)).toEqual(['12B', '1.2MB', '1.2GB']);
 });

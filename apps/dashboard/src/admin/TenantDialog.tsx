@@ -4,7 +4,10 @@ import { useAccount } from '../data/account.js';
 import { Checkbox, Choice, Field, linesOf, TextField } from '../ui/fields.js';
 import { FormDialog, type FieldReader } from '../ui/FormDialog.js';
 
-function settingsOf(field: FieldReader, before: Tenant | undefined): TenantSettings {
+/** Saving replaces all settings, so the compiler asks for each. */
+type EverySetting = { [Name in keyof Required<TenantSettings>]: TenantSettings[Name] };
+
+function settingsOf(field: FieldReader, before: Tenant | undefined): EverySetting {
   const number = (name: string): number | undefined => (field(name) === undefined ? undefined : Number(field(name)));
   // An empty list allows nothing, and shows as an empty field too. Saving must not turn it into no limit.
   const list = (name: 'channels' | 'roots'): string[] | undefined =>
@@ -14,6 +17,8 @@ function settingsOf(field: FieldReader, before: Tenant | undefined): TenantSetti
   const legalHold = field('legalHold') !== undefined;
   return {
     budget: hasBudget ? { ...limits, period: field('period') === 'day' ? 'day' : 'month' } : undefined,
+    maxConcurrent: number('maxConcurrent'),
+    weight: number('weight'),
     requestsPerMinute: number('requestsPerMinute'),
     models: linesOf(field('models')),
     channels: list('channels'),
@@ -65,6 +70,15 @@ export function TenantDialog({ tenant: current, taken, onSaved, onClose }: Props
           name="period"
           options={{ month: 'Month', day: 'Day' }}
           defaultValue={budget?.period}
+        />
+        <Field {...limit} label="Sub-agents at once" name="maxConcurrent" defaultValue={tenant?.maxConcurrent} />
+        <Field
+          {...limit}
+          label="Weight in a full lane"
+          name="weight"
+          step="any"
+          placeholder="1"
+          defaultValue={tenant?.weight}
         />
         <Field {...limit} label="Requests a minute" name="requestsPerMinute" defaultValue={tenant?.requestsPerMinute} />
         <Field

@@ -22,4 +22,5 @@ export const formatPairs = (pairs: object): string =>
     .join('\n');
 
 const bytes = new Intl.NumberFormat('en', { notation: 'compact', style: 'unit', unit: 'byte', unitDisplay: 'narrow' });
-export const formatBytes = (size: number): string => bytes.format(size);
+/** The compact form of a billion is B. */
+export const formatBytes = (size: number): string => bytes.format(size).replace('BB', 'GB');
