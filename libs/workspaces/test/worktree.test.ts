@@ -40,6 +40,7 @@ describe.runIf(needs('git'))('worktrees', () => {
   test.each([
     [COMMIT, { commits: 1, dirty: false }],
     [`git checkout -q --detach; ${COMMIT}`, { commits: 1, note: expect.stringContaining('not at the tip') as string }],
+    [`git checkout -q --detach; ${COMMIT}; git checkout -q -`, { note: expect.stringContaining('no branch holds') }],
     ['git config status.showUntrackedFiles no; touch new', { commits: 0, dirty: true }],
     ['echo two > sub/file', { dirty: true }],
     ['mkdir sub/out; touch sub/out/report', { dirty: false, note: expect.stringContaining('sub/out/') as string }],

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { forceRemove } from '../cleanup/forceRemove.js';
 import { ShellFiles } from '../files/shellFiles.js';
 import { safeEnvironment } from '../terminal/environment.js';
 import {
@@ -75,8 +75,8 @@ function create({ passEnv, privatePaths }: BackendConfig): Backend {
         startShell,
         files: new ShellFiles(startShell, folder),
         async close() {
-          // A command may have left read-only folders there; that must not fail the run.
-          if (scratch) await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
+          // What a command has left there must not fail the run.
+          if (scratch) await forceRemove(scratch).catch(() => undefined);
         },
       };
     },

@@ -1,9 +1,10 @@
-import { opendir, realpath, rename, rm } from 'node:fs/promises';
+import { opendir, realpath, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { validate as isUuid } from 'uuid';
 import { listFolder } from '../context/folder.js';
 import { isMissing } from '../files/confine.js';
 import { findWork, type WorkRule } from './findWork.js';
+import { forceRemove } from './forceRemove.js';
 
 const TRASH = '.removing';
 
@@ -42,6 +43,6 @@ export async function removeTreeFolder(path: string, rule: WorkRule): Promise<{ 
       if (!isGone) return { keptFor: `it cannot be inspected: ${(error as Error).message}` };
     }
   }
-  await rm(trash, { recursive: true, force: true });
+  await forceRemove(trash);
   return { keptFor: null };
 }

@@ -1,6 +1,7 @@
 import { realpath, rename, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Worktree, WorktreeReport } from '#domain/values';
+import { forceRemove } from '../cleanup/forceRemove.js';
 import { locateCheckout, type Checkout } from './checkout.js';
 import { commitOf, exists, git } from './git.js';
 import { isDirty, listUntracked } from './inspectCheckout.js';
@@ -14,7 +15,8 @@ export async function closeWorktree({ repo, path, branch, baseCommit }: Worktree
   try {
     const checkout = await locateCheckout(repo, path);
     const tip = await commitOf(repo, `refs/heads/${branch}`);
-    const head = await commitOf(repo, `worktrees/${basename(path)}/HEAD`);
+    const headRef = `worktrees/${basename(path)}/HEAD`;
+    const head = await commitOf(repo, headRef);
     const tips = [tip, head].filter((commit) => commit !== null);
     report.commits = Number(await git(repo, ['rev-list', '--count', `^${baseCommit}`, ...tips, '--']));
     if (head && head !== tip) report.note = `The worktree is at ${head}, not at the tip of its branch.`;
@@ -31,6 +33,9 @@ export async function closeWorktree({ repo, path, branch, baseCommit }: Worktree
     }
     if (report.commits > 0 || report.dirty) return report;
 
+    const stray = head && (await findStrayCommit(repo, headRef));
+    if (stray) return { ...report, note: `Its HEAD has been at ${stray}, which no branch holds.` };
+
     await prune(checkout);
     if (tip) await git(repo, ['update-ref', '-d', `refs/heads/${branch}`, tip]);
     return { path, branch, commits: 0, dirty: false, pruned: true };
@@ -39,10 +44,16 @@ export async function closeWorktree({ repo, path, branch, baseCommit }: Worktree
   }
 }
 
+/** One that only the worktree's log of its HEAD leads to, and that would be lost with it. */
+async function findStrayCommit(repo: string, headRef: string): Promise<string> {
+  const visited = new Set((await git(repo, ['rev-list', '--walk-reflogs', headRef, '--'])).split('\n').filter(Boolean));
+  return visited.size > 1 ? git(repo, ['rev-list', '--max-count=1', ...visited, '--not', '--glob=refs/*', '--']) : '';
+}
+
 async function prune({ path, gitDir }: Checkout): Promise<void> {
   // Moved first: after a crash, a half-deleted worktree would pass for one with changes.
   const trash = `${path}.pruned`;
   if (await exists(path)) await rename(path, trash);
-  await rm(trash, { recursive: true, force: true });
+  await forceRemove(trash);
   await rm(gitDir, { recursive: true, force: true });
 }
