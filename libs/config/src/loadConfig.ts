@@ -109,7 +109,7 @@ export function loadConfig(env: NodeJS.ProcessEnv, cwd: string): Config {
   checkRestrictions(written, { file, settings: config.settings }, source);
   warnOfUnknownToolNames(file, [...config.mcpServers.keys()], source);
   crossCheck(config, file, providers, source);
-  return { ...config, secrets: collectSecrets(config, credentials.all), warnings: [...source.warnings] };
+  return { ...config, secrets: collectSecrets(config, credentials.all, env), warnings: [...source.warnings] };
 }
 
 function readFile(env: NodeJS.ProcessEnv, cwd: string): { file: FileConfig; written: unknown; source: Source } {

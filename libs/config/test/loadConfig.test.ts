@@ -133,6 +133,24 @@ describe('sections', () => {
     expect(config.secrets).toEqual(['docs-token', 'git-token']);
   });
 
+  it('finds the secrets in arguments and in variables that are passed on, and no ordinary values', () => {
+    const args = [
+      'postgres://app:url-password@db/x',
+      '--api-key',
+      'after-a-flag',
+      '--token=in-one-word',
+      '--key-file',
+      '/etc/tls/file',
+      'plain-argument',
+    ];
+    const env = { GITHUB_TOKEN: 'passed-token', GIT_AUTHOR_NAME: 'The Author', KEYCLOAK_URL: 'https://sso.example' };
+    const config = load(
+      { mcp_servers: { db: { command: 'db', args } }, tools: { exec: { passEnv: Object.keys(env) } } },
+      env,
+    );
+    expect(config.secrets.toSorted()).toEqual(['after-a-flag', 'in-one-word', 'passed-token', 'url-password']);
+  });
+
   it('puts acp.agents over the presets', () => {
     const agents = { gemini: { env: { A: 'b' } }, qwen: { command: 'qwen', args: ['--acp'] } };
     const list = [{ id: 'main', runtime: { type: 'acp', acp: { agent: 'qwen' } } }];

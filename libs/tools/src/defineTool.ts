@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ToolsConfig } from '#config/config';
+import type { Redactor } from '#config/redact';
 import { isRecord } from '#domain/json';
 import type { ToolDefinition } from '#domain/model';
 import type { Workspace } from '#workspaces/backends/backend';
@@ -16,6 +17,7 @@ export interface RunContext {
   readonly terminal: Terminal;
   readonly browser: RunBrowser;
   readonly toolbox: Toolbox;
+  readonly redact: Redactor;
   /** Runs one change of files at a time, so that calls made side by side lose nothing. */
   withFileLock<T>(change: () => Promise<T>): Promise<T>;
 }

@@ -32,10 +32,10 @@ export class RunToolbox implements Toolbox {
     private readonly shared: Shared,
   ) {
     const terminal = new Terminal(workspace, options, shared.redact);
-    const { config } = shared;
+    const { config, redact } = shared;
     const browser = new RunBrowser(config.browser, shared.browserSlots);
     const withFileLock: RunContext['withFileLock'] = (change) => (this.fileLock ??= pLimit(1))(change);
-    this.context = { options, config, workspace, terminal, browser, toolbox: this, withFileLock };
+    this.context = { options, config, workspace, terminal, browser, toolbox: this, redact, withFileLock };
   }
 
   isReadOnly(name: string): boolean {
