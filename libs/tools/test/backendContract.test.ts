@@ -89,7 +89,7 @@ describe.each(BACKENDS)('the %s backend', (backend, program) => {
     test('the folder and variables carry over, to another worker too', async () => {
       const { exec, folder, options } = await open();
       await exec(`mkdir sub && cd sub && export A=$'x\\n"y' B=1; exit 0`);
-      const { terminal } = await exec(`trap 'echo bye' EXIT; unset B; export C=3`);
+      const { terminal } = await exec(`trap 'echo bye' EXIT; unset B; set -a; C=3`);
       expect(terminal).toEqual({ cwd: join(folder, 'sub'), env: { A: 'x\n"y', B: null, C: '3' }, background: [] });
       const moved = await open({
         folder,

@@ -90,11 +90,13 @@ describe('search_files', () => {
     'src/deep/a.tsx': 'ebb\ntide\n',
     'notes.md': 'tide table\n',
     'node_modules/x/i.ts': 'tide\n',
+    'words.txt': 'Größe\n',
     binary: Buffer.from('tide\0'),
   };
 
   test.each([
     [{ pattern: '^tide$', ignoreCase: true }, ['src/a.ts:1:Tide', 'src/deep/a.tsx:2:tide']],
+    [{ pattern: 'Gr\\w+e' }, ['words.txt:1:Größe']],
     [{ pattern: 'tide', path: 'notes.md' }, ['notes.md:1:tide table']],
     [{ pattern: 'tide', path: 'node_modules' }, ['node_modules/x/i.ts:1:tide']],
     [{ glob: '*.{ts,md}', pattern: '', path: null }, ['notes.md', 'src/a.ts']],
@@ -132,4 +134,15 @@ test('cwd must be an existing folder inside the workspace or a root', async () =
   for (const [cwd, cause] of Object.entries(problems)) {
     expect(await resolveCwd(cwd, folder, [])).toEqual({ problem: expect.stringContaining(cause) });
   }
+});
+
+test('write does not put what a secret is shown as in its place', async () => {
+  const { call, text, folder } = withFiles({ '.env': `KEY=${SECRET}\nPORT=1\n` });
+  const content = (await text('read', { path: '.env' })).replace('PORT=1', 'PORT=2');
+  expect(await call('write', { path: '.env', content })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining('Use edit'),
+  });
+  await call('edit', { path: '.env', oldText: 'PORT=1', newText: 'PORT=2' });
+  expect(fs.readFileSync(join(folder, '.env'), 'utf8')).toBe(`KEY=${SECRET}\nPORT=2\n`);
 });

@@ -17,6 +17,7 @@ test.each([
     grep -rn 'DROP TABLE' migrations
     git commit -m 'Stop calling reset --hard'
     git push origin main
+    git() { command git "$@" | cat; }
     curl -s https://example.com/a.json | python3 -m json.tool
     curl -s https://example.com/a.json | node -e 'process.stdin.pipe(process.stdout)'
     bash -euo pipefail scripts/build.sh -c
@@ -72,6 +73,9 @@ test.each([
     chmod -R 777 .
     git -C repo reset --hard
     git push --force
+    docker compose -f dev.yml down -v
+    docker-compose down -v
+    kubectl --context a -n b delete pod x
     docker system prune`),
   'bash <<EOF\nrm -r keep\nEOF',
   'cat <<EOF\n$(rm -r keep)\nEOF',

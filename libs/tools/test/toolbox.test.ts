@@ -144,3 +144,10 @@ describe('execute_code', () => {
     ).toContain(expected);
   });
 });
+
+test('a write to a command whose input was closed is refused', async () => {
+  const { call, exec } = openToolbox();
+  const sessionId = sessionIdIn(await exec('sleep 300', { background: true }));
+  await call('process', { action: 'write', sessionId, eof: true });
+  expect((await call('process', { action: 'write', sessionId, data: 'late' })).text).toContain('input is closed');
+});

@@ -32,6 +32,7 @@ export const processTool = defineTool({
 
     if (action === 'write') {
       if (!command.running) return terminal.result('Not written: the command is over.', [command.status], true);
+      if (!command.job.takesInput) return terminal.result('Not written: its input is closed.', [command.status], true);
       if (data !== undefined) command.job.write(data);
       if (eof) command.job.endInput();
       return terminal.result(`Sent ${data?.length ?? 0} characters${eof ? ' and closed the input' : ''}.`);

@@ -25,10 +25,10 @@ export function searchScript({ start, pattern, glob, ignoreCase, maxLines }: Sea
   const bounded = `2>/dev/null | head -n ${maxLines} | cut -b 3-${MAX_LINE_BYTES}`;
   if (pattern === undefined) return `${find} -print ${bounded}`;
 
-  const grep = `grep $dialect ${ignoreCase ? '-i' : ''} -e ${quote(forAnyLineEnding(pattern))}`;
+  const grep = `grep $dialect ${ignoreCase ? '-i' : ''} -e "$unicode"${quote(forAnyLineEnding(pattern))}`;
   return `
     export LC_ALL=C.UTF-8
-    dialect=-E; echo a | grep -qP a 2>/dev/null && dialect=-P
+    dialect=-E unicode=; echo a | grep -qP '(*UCP)a' 2>/dev/null && dialect=-P unicode='(*UCP)'
     echo | ${grep} >/dev/null; [ $? -le 1 ] || exit 2
     ${find} -size -${MAX_FILE_BYTES + 1}c -exec ${grep} -HIn -- {} + ${bounded}`;
 }

@@ -16,7 +16,9 @@ const VITAL_FOLDER = /^(\/(bin|boot|etc|home|lib|root|sbin|usr|var)?|~|\$HOME|\$
 const DISK_TOOL = /^(mkfs(\..+)?|mke2fs|mkswap|wipefs|blkdiscard|fdisk|sfdisk|sgdisk|parted|shred)$/;
 const INTERPRETER = /^(python[\d.]*|node|perl|ruby|php)$/;
 const SQL_CLIENT = /^(psql|mysql|mariadb|sqlite3?|sqlcmd|duckdb|clickhouse(-client)?)$/;
-const CONTAINER_TOOL = /^(docker|podman|kubectl)$/;
+const CONTAINER_TOOL = /^((docker|podman)(-compose)?|kubectl)$/;
+const CONTAINER_OPTION_WITH_VALUE =
+  /^(-[fpnH]|--(file|project-name|profile|env-file|namespace|context|kubeconfig|host))$/;
 
 const forbidden = (reason: string, applies: Hazard['applies']): Hazard => ({ kind: 'forbidden', reason, applies });
 const dangerous = (reason: string, applies: Hazard['applies']): Hazard => ({ kind: 'dangerous', reason, applies });
@@ -31,7 +33,7 @@ const HAZARDS: readonly Hazard[] = [
     'it formats a disk',
     (it) => /^(mkfs|mke2fs|blkdiscard)/.test(it.program) && paths(it).some((path) => DISK.test(path)),
   ),
-  forbidden('it is a fork bomb', (it) => it.forkedBy === it.path),
+  forbidden('it is a fork bomb', (it) => it.forkedBy === it.path && !it.via.includes('command')),
 
   dangerous('it deletes recursively', deletesRecursively),
   dangerous('it deletes many files at once', deletesInBulk),
@@ -60,14 +62,7 @@ const HAZARDS: readonly Hazard[] = [
   ),
   dangerous('it changes owners recursively', (it) => it.program === 'chown' && hasOption(it, 'R', '--recursive')),
   dangerous('it discards work in git', discardsGitWork),
-  dangerous(
-    'it removes or stops containers',
-    (it) =>
-      CONTAINER_TOOL.test(it.program) &&
-      operands(it)
-        .slice(0, 2)
-        .some((arg) => /^(rm|rmi|kill|stop|down|prune|delete)$/.test(arg)),
-  ),
+  dangerous('it removes or stops containers', removesContainers),
   dangerous('it removes the crontab', (it) => it.program === 'crontab' && hasOption(it, 'r')),
 ];
 
@@ -136,6 +131,12 @@ function stopsSystem({ program, args }: Invocation): boolean {
   if (/^(shutdown|reboot|halt|poweroff|telinit|init)$/.test(program)) return true;
   const stops = /^(stop|restart|disable|mask|kill|reboot|poweroff|halt)$/;
   return (program === 'systemctl' || program === 'service') && args.some((arg) => stops.test(arg));
+}
+
+function removesContainers({ program, args }: Invocation): boolean {
+  if (!CONTAINER_TOOL.test(program)) return false;
+  const words = args.filter((arg, at) => !arg.startsWith('-') && !CONTAINER_OPTION_WITH_VALUE.test(args[at - 1] ?? ''));
+  return words.slice(0, 2).some((word) => /^(rm|rmi|kill|stop|down|prune|delete)$/.test(word));
 }
 
 function destroysData(invocation: Invocation): boolean {

@@ -27,6 +27,7 @@ export class Job {
   /** Settles when nothing of the job is left. */
   readonly closed: Promise<void>;
   isClosed = false;
+  takesInput = true;
   private readonly shell: Shell;
   private hasStarted = false;
   private killedBecause: string | undefined;
@@ -60,6 +61,7 @@ export class Job {
   }
 
   endInput(): void {
+    this.takesInput = false;
     this.send('e');
   }
 

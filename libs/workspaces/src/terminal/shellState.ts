@@ -6,7 +6,8 @@ type Variables = TerminalState['env'];
 
 /** The state is written to the event log with each command. */
 const MAX_VARIABLES_CHARS = 32 * 1024;
-const SHELL_OWNED = new Set(['_', 'PWD', 'OLDPWD', 'SHLVL', 'SHELLOPTS', 'BASHOPTS']);
+/** The last three are the script's own, which `set -a` exports. */
+const SHELL_OWNED = new Set(['_', 'PWD', 'OLDPWD', 'SHLVL', 'SHELLOPTS', 'BASHOPTS', 'IFS', '__name', '__status']);
 /** Nobody is there to page, type a password or see colours. */
 const UNATTENDED = { TERM: 'dumb', NO_COLOR: '1', PAGER: 'cat', GIT_PAGER: 'cat', GIT_TERMINAL_PROMPT: '0' };
 
