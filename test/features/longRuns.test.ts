@@ -159,22 +159,39 @@ it("the prompt ends with the date, and the shell has the prompt's zone", async (
   expect(toolResults).toEqual(['+0530']);
 });
 
-it('a run whose summary meets a rate limit waits without its slot, and then has it made', async () => {
-  let isLimited = true;
-  const limited = await startOffshoot({
+/** A run that reads until its transcript is cut, in a lane of one. The nth call for a summary gets `summary(nth)`. */
+async function startUntilCut(summary: (nth: number) => ReturnType<Answer>) {
+  let summaries = 0;
+  const own = await startOffshoot({
     subagents: { maxConcurrent: 1 },
     config: (baseUrl) => ({ models: { providers: { tight: { baseUrl, contextWindow: WINDOW, maxTokens: 1000 } } } }),
     answer(call) {
-      if (!isSummary(call))
-        return call.who === 'long' && !call.all.includes('The notes') ? readPage(1) : { text: 'done' };
-      return isLimited ? { status: 429, headers: { 'retry-after': '11' } } : { text: 'The notes' };
+      if (isSummary(call)) return summary(summaries++);
+      return call.who === 'long' && summaries === 0 ? readPage(1) : { text: String(call.all.includes('The notes')) };
     },
   });
-  writeFileSync(join(limited.workspace, 'page1.txt'), 'word word word\n'.repeat(500));
-  const key = await limited.session();
-  const { runId } = await limited.spawn(key, '@long', { model: 'tight/any' });
-  expect((await limited.reaches(runId, 'waiting')).providerWait).toMatchObject({ reason: 'rate_limit' });
-  expect((await limited.ended((await limited.spawn(key, '@other')).runId)).status).toBe('completed');
-  isLimited = false;
-  expect((await limited.ended(runId)).result).toBe('done');
+  writeFileSync(join(own.workspace, 'page1.txt'), 'word word word\n'.repeat(500));
+  const key = await own.session();
+  return { own, key, ...(await own.spawn(key, '@long', { model: 'tight/any' })) };
+}
+
+describe('a summary', () => {
+  const later = { headers: { 'retry-after': '11' } };
+
+  it('that meets a rate limit is waited for without a slot', async () => {
+    const { own, key, runId } = await startUntilCut((nth) => (nth ? { text: 'The notes' } : { status: 429, ...later }));
+    expect((await own.reaches(runId, 'waiting')).providerWait).toMatchObject({ reason: 'rate_limit' });
+    expect((await own.ended((await own.spawn(key, '@other')).runId)).status).toBe('completed');
+    expect((await own.ended(runId)).result).toBe('true');
+  });
+
+  it('outlasts a brief outage', async () => {
+    const { own, runId } = await startUntilCut((nth) => (nth ? { text: 'The notes' } : { status: 503, ...later }));
+    expect((await own.ended(runId)).result).toBe('true');
+  });
+
+  it('that is never let through is done without', async () => {
+    const { own, runId } = await startUntilCut(() => ({ status: 429, headers: { 'retry-after-ms': '1' } }));
+    expect(await own.ended(runId)).toMatchObject({ status: 'completed', result: 'false' });
+  });
 });

@@ -75,12 +75,11 @@ export class Compactor {
     let { source, notes } = job;
     for (;;) {
       const { request, rest } = summaryRequest(source, notes, { requestChars, summaryWords });
-      // A run that left later would pay for the earlier pieces again, perhaps for ever.
-      const mayLeave = source === job.source;
-      const reply = await this.ask(claimed, models, request, mayLeave);
+      // A run that left later would pay for the earlier pieces again.
+      const reply = await (source === job.source
+        ? this.askOrLeave(claimed, models, request)
+        : this.ask(claimed, models, request));
       if (reply instanceof ModelError) {
-        // The run waits for its turn without a slot, and plans the cut anew.
-        if (mayLeave && claimed.canWaitForProvider && reply.setback && reply.setback.reason !== 'outage') throw reply;
         requestChars = Math.min(requestChars, request.length) / 2;
         if (reply.code === 'context_overflow' && requestChars >= MIN_REQUEST_CHARS) continue;
         return { error: reply.message };
@@ -96,11 +95,23 @@ export class Compactor {
     }
   }
 
+  /**
+   * At a rate limit it throws, so that the run waits without a slot and then plans the cut anew. A run that has waited
+   * so asks in place: a summary that is never to be had must neither end it nor keep it going round.
+   */
+  private async askOrLeave(claimed: ClaimedRun, models: ModelChoice, text: string): Promise<MeteredReply | ModelError> {
+    if (!claimed.canWaitForProvider || claimed.run.providerWait) return this.ask(claimed, models, text);
+    const reply = await this.ask(claimed, models, text, true);
+    if (!(reply instanceof ModelError) || !reply.setback) return reply;
+    if (reply.setback.reason !== 'outage') throw reply;
+    return this.ask(claimed, models, text);
+  }
+
   private ask(
     claimed: ClaimedRun,
     models: ModelChoice,
     text: string,
-    mayLeave: boolean,
+    mayLeave = false,
   ): Promise<MeteredReply | ModelError> {
     const request: ModelRequest = {
       system: SUMMARY_SYSTEM,
