@@ -32,22 +32,27 @@ function instantsOf(zone: IANAZone, wallMs: number, policy: ScheduleSpec['daylig
 export const nextDueTime: Calendar = ({ cron, at, timezone, daylightSaving }, after) => {
   const [zone, afterMs] = [IANAZone.create(timezone), Date.parse(after)];
 
-  /** Reads the clock as if it had that offset now. */
-  function search(expression: string, offset: number): number {
+  /** Reads the clock as if it had that offset now, for a due time before `best`. */
+  function search(expression: string, offset: number, best = Infinity): number {
     const wallTimes = parseCron(expression, afterMs + offset);
     for (let round = 0; round < MAX_PASSED_OVER; round++) {
       const wallMs = wallTimes.next().getTime();
+      if (wallMs - offset >= best) break;
       const due = instantsOf(zone, wallMs, daylightSaving).find((ms) => ms > afterMs);
-      if (due !== undefined) return due;
+      if (due !== undefined) return Math.min(due, best);
       if (wallMs > afterMs + MAX_SEARCH_MS) break;
     }
-    return Infinity;
+    return best;
   }
 
-  const ms =
-    cron === null
-      ? DateTime.fromISO(at ?? '', { zone }).toMillis()
-      : Math.min(...offsetsAround(zone, afterMs).map((offset) => search(cron, offset)));
+  function nextOf(expression: string): number {
+    const present = zone.offset(afterMs) * 60_000;
+    const other = offsetsAround(zone, afterMs).find((offset) => offset !== present);
+    const due = search(expression, present);
+    return other === undefined ? due : search(expression, other, due);
+  }
+
+  const ms = cron === null ? DateTime.fromISO(at ?? '', { zone }).toMillis() : nextOf(cron);
   return ms > afterMs && ms <= END_OF_TIME ? new Date(ms).toISOString() : null;
 };
 

@@ -40,9 +40,12 @@ describe('due times', () => {
     expect(dueTimes({ at }, SPRING, 5)).toEqual(expected);
   });
 
-  it('are none, after a short search, when the clock jumps over every one', () => {
-    const next = vi.spyOn(CronExpression.prototype, 'next');
-    expect(dueTimes({ cron: '30 2 * 3 0#2', daylightSaving: 'exact' }, SPRING, 1)).toEqual([]);
+  it.each([
+    [{ cron: '30 2 * 3 0#2', daylightSaving: 'exact' }, SPRING, []],
+    [{ cron: '* * * * * *' }, '2030-03-10T12:00:00Z', ['10T12:00:01']],
+  ])('of %j after %s take a short search', (times, from, expected) => {
+    const next = vi.spyOn(CronExpression.prototype, 'next').mockClear();
+    expect(dueTimes(times, from, 1)).toEqual(expected);
     expect(next.mock.calls.length).toBeLessThan(50);
   });
 
