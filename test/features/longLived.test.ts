@@ -20,51 +20,6 @@ const app = stage({
 const REFUSED = { status: 400 };
 const keyed = (key: string) => ({ 'idempotency-key': key });
 
-describe('a change of tools that is still being committed', () => {
-  const narrow = stage({ queues: 'postgres', subagents: { maxConcurrent: 1 } });
-
-  test('takes none from a run that starts meanwhile', async () => {
-    await narrow.sql(`
-      CREATE TABLE hold AS SELECT 1 AS one;
-      CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS
-        'BEGIN WHILE EXISTS (SELECT FROM hold) LOOP PERFORM pg_sleep(0.02); END LOOP; RETURN NEW; END';
-      CREATE TRIGGER wait BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.type = 'session.updated') EXECUTE FUNCTION wait()`);
-    const [held, child] = [gate(), script()];
-    const blocker = await narrow.start(script(after(held)).tag);
-    await held.reached();
-    const key = await narrow.external({ tools: [callerTool] });
-    await narrow.spawn(key, child.tag);
-    const patch = narrow.ok(narrow.send('PATCH', `/v1/sessions/${key}`, { tools: [] }));
-    const waiting = `SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`;
-    await until('its commit to wait', async () => (await narrow.sql(waiting)).length > 0);
-    held.open();
-    await narrow.ended(blocker.runId);
-    await until(
-      'the next job',
-      async () => (await narrow.sql(`SELECT FROM bullmq.job WHERE state = 'active'`)).length > 0,
-    );
-    await narrow.sql('DELETE FROM hold');
-    await patch;
-
-    expect((await child.call(0)).toolNames).toContain(callerTool.name);
-  });
-});
-
-test('a key without an agent can neither retry nor control its runs through their requester', async () => {
-  const key = await app.external();
-  const batch = await app.ok(app.delegate(key, { goal: script(REFUSED).tag, agentId: 'writer' }, '?wait=30'));
-  const { runId } = await app.stuck(key, { agentId: 'writer' });
-  const limited = restClient(
-    app.url,
-    (await app.ok(app.post('/v1/admin/keys', { name: 'main', agents: ['main'] }))).key,
-  );
-
-  await expectProblem(limited.post(`/v1/delegations/${batch.delegationId}/retry`), 403, 'forbidden', 'writer');
-  await expectProblem(limited.control(key, runId, 'steer', { message: 'Do this' }), 404, 'not_found');
-  await expectProblem(limited.control(key, 'last', 'stop'), 404, 'not_found');
-  await app.ok(app.control(key, runId, 'stop'));
-});
-
 describe('retries', () => {
   test('a run goes on after its side effect, once for each Idempotency-Key', async () => {
     const child = script(tool('exec', { command: 'echo once >> effects' }), REFUSED, 'recovered');
@@ -163,4 +118,51 @@ describe('a named session', () => {
     expect(results).toMatchObject([{ result: 'one' }, { result: 'two' }, { agentId: 'writer' }]);
     await expectProblem(app.delegate(key, { goal: 'Look', cwd: '..' }), 400, 'invalid_cwd');
   });
+});
+
+describe('a change of tools that is still being committed', () => {
+  const narrow = stage({ queues: 'postgres', subagents: { maxConcurrent: 1 } });
+
+  test('takes none from a run that starts meanwhile', async () => {
+    await narrow.sql(`
+      CREATE TABLE hold AS SELECT 1 AS one;
+      CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS
+        'BEGIN WHILE EXISTS (SELECT FROM hold) LOOP PERFORM pg_sleep(0.02); END LOOP; RETURN NEW; END';
+      CREATE TRIGGER wait BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.type = 'session.updated') EXECUTE FUNCTION wait()`);
+    const [held, child] = [gate(), script()];
+    const blocker = await narrow.start(script(after(held)).tag);
+    await held.reached();
+    const key = await narrow.external({ tools: [callerTool] });
+    await narrow.spawn(key, child.tag);
+    const patch = narrow.ok(narrow.send('PATCH', `/v1/sessions/${key}`, { tools: [] }));
+    const waiting = `SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`;
+    await until('its commit to wait', async () => (await narrow.sql(waiting)).length > 0);
+    held.open();
+    await narrow.ended(blocker.runId);
+    await until(
+      'the next job',
+      async () => (await narrow.sql(`SELECT FROM bullmq.job WHERE state = 'active'`)).length > 0,
+    );
+    await narrow.sql('DELETE FROM hold');
+    await patch;
+
+    expect((await child.call(0)).toolNames).toContain(callerTool.name);
+  });
+});
+
+test('a key without an agent can neither retry nor control its runs through their requester', async () => {
+  const key = await app.external({ route: { channel: 'hook', to: 'room' } });
+  const batch = await app.ok(app.delegate(key, { goal: script(REFUSED).tag, agentId: 'writer' }, '?wait=30'));
+  const { runId, threadId } = await app.stuck(key, { agentId: 'writer', thread: true });
+  const limited = restClient(
+    app.url,
+    (await app.ok(app.post('/v1/admin/keys', { name: 'main', agents: ['main'] }))).key,
+  );
+
+  await expectProblem(limited.post(`/v1/delegations/${batch.delegationId}/retry`), 403, 'forbidden', 'writer');
+  await expectProblem(limited.control(key, runId, 'steer', { message: 'Do this' }), 404, 'not_found');
+  await expectProblem(limited.control(key, 'last', 'stop'), 404, 'not_found');
+  const message = { text: 'Do this', route: { channel: 'hook', threadId } };
+  await expectProblem(limited.post(`/v1/sessions/${key}/messages`, message), 403, 'forbidden', 'writer');
+  await app.ok(app.control(key, runId, 'stop'));
 });

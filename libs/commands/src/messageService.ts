@@ -2,6 +2,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { MessageAnswer, MessageRequest } from '#contracts/sessions';
 import { Refusal } from '#domain/refusal';
 import { receiveMessage } from '#domain/sessions/messages';
+import { agentIdOf } from '#domain/sessions/session';
+import { assertKeyMayUse } from '#domain/spawning/agents';
 import { assertKnownChannel } from '#domain/sessions/sessions';
 import { quote } from '#domain/text/quote';
 import type { Decider } from '#domain/tree/decision';
@@ -33,7 +35,12 @@ export class MessageService {
       return this.prepareCommand(session, text, route ?? null);
     }
     const attachments = await this.files.attach(session, fileIds);
-    return (d) => receiveMessage(d, session.sessionKey, text, route ?? null, attachments);
+    return (d) => {
+      const received = receiveMessage(d, session.sessionKey, text, route ?? null, attachments);
+      // A thread may lead to the session of another agent.
+      assertKeyMayUse(session.permittedAgents, agentIdOf(received.sessionKey));
+      return received;
+    };
   }
 
   /** A person reads the answer in a chat, so a refusal is an answer like any other. */

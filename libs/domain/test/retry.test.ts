@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { steerRun, stopRuns, topmostRunsBelow } from '../src/runs/control.js';
+import { steerRun, stopRuns } from '../src/runs/control.js';
+import { topmostRunsBelow } from '../src/runs/topmostRunsBelow.js';
 import { retryBatch, retryRun } from '../src/spawning/retry.js';
 import { Decision } from '../src/tree/decision.js';
 import { UNPRICED } from './support/settings.js';
@@ -97,4 +98,15 @@ it('a stop of all children reaches a retry below an orchestrator that has ended'
   ended.fail();
   const retry = world.when((d) => retryRun(d, leaf.id, {}));
   expect(world.when((d) => topmostRunsBelow(d, ROOT)).map(({ id }) => id)).toEqual([active.id, retry.id]);
+});
+
+it('a stop of a run reaches a retry below its ended child', () => {
+  const world = given({ maxSpawnDepth: 3 });
+  const top = world.start();
+  const middle = world.start({}, top.sessionKey);
+  const leaf = world.start({}, middle.sessionKey).fail();
+  middle.fail();
+  const again = retry(world, leaf.id);
+  world.when((d) => stopRuns(d, [top.id], true));
+  expect(world.run(again).status).toBe('interrupted');
 });

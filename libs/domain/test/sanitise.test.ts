@@ -25,6 +25,7 @@ describe('visibleText', () => {
   it.each([
     [' <think>plan</think>\nAnswer<|im_end|>', 'Answer'],
     ['<think>never finished', ''],
+    ['<think>plan</think>\n{"stop":"<|im_end|>"}', '{"stop":"<|im_end|>"}'],
   ])('drops from %j', (text, expected) => expect(visibleText(text)).toBe(expected));
 
   it.each([

@@ -75,3 +75,16 @@ it.each([
   world.when((d) => updateSession(d, ROOT, { budget }));
   expect(world.refusal((d) => receiveMessage(d, child.sessionKey, 'more', null))).toContain('budget_unenforceable');
 });
+
+it('a message in a thread that a new budget leaves unanswered gets the reason', () => {
+  const world = given();
+  const route = { channel: 'hook', to: 'room', threadId: 't' };
+  const child = world.start({ model: 'unpriced', thread: { route, mode: 'session' } });
+  world.send('And this?', ROOT, route);
+  update(world, { budget: { costUsd: 5 } });
+  child.fail();
+  expect(world.events('reply.recorded').at(-1)?.data).toMatchObject({
+    route,
+    text: expect.stringContaining('needs prices'),
+  });
+});

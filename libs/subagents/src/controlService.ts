@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { AnswerTo } from '#contracts/endpoints';
 import type { ControlAnswer, SteerRequest } from '#contracts/runs';
-import { pauseRun, resumeRun, steerRun, stopRuns, topmostRunsBelow } from '#domain/runs/control';
+import { pauseRun, resumeRun, steerRun, stopRuns } from '#domain/runs/control';
+import { topmostRunsBelow } from '#domain/runs/topmostRunsBelow';
 import type { Decider } from '#domain/tree/decision';
 import { pausable, pausably } from '#domain/tree/pausable';
 import { Requests } from '#event-store/requests';

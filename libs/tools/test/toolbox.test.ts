@@ -122,7 +122,7 @@ describe('execute_code', () => {
     const { call, folder } = openToolbox();
     fs.writeFileSync(join(folder, 'a'), 'line\r\n'.repeat(30_000));
     await call('execute_code', {
-      code: `await tools.write({ path: 'a', content: (await tools.read({ path: 'a' })).toUpperCase() })`,
+      code: `await tools.write({ path: 'a', content: (await tools.read({ path: 'a' })).replaceAll('line\\n', 'LINE\\n') })`,
     });
     expect(fs.readFileSync(join(folder, 'a'), 'utf8')).toBe('LINE\r\n'.repeat(30_000));
   });

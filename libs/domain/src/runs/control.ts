@@ -1,7 +1,7 @@
 import type { Delegation } from '../batches/delegation.js';
 import type { Attachment } from '../files/attachments.js';
 import { Refusal } from '../refusal.js';
-import { isBelow, type Session } from '../sessions/session.js';
+import type { Session } from '../sessions/session.js';
 import { wake } from '../sessions/wake.js';
 import type { Decision } from '../tree/decision.js';
 import { pausable, pausably, type Pausable } from '../tree/pausable.js';
@@ -46,7 +46,7 @@ export const stopRuns = pausable(function* (
 ): Pausable<string[]> {
   const runs = d.tree.getAll('run', runIds).filter((run) => !hasEnded(run));
   const keys = new Set(runs.map((run) => run.sessionKey));
-  const hasDescendants = d.tree.getAll('session', [...keys]).some(({ children }) => children > 0);
+  const hasDescendants = d.tree.getAll('session', [...keys]).some(({ unfinishedBelow }) => unfinishedBelow > 0);
   const reached = hasDescendants ? d.tree.unfinishedRuns(EVERYONE) : runs;
   for (const { id } of inStopOrder(d, reached).filter((run) => keys.has(run.sessionKey))) {
     haltRun(d, id, 'stopped', { gentle: !force });
@@ -54,15 +54,6 @@ export const stopRuns = pausable(function* (
   }
   return runs.map(({ id }) => id);
 });
-
-/** Those whose stop reaches all that is unfinished below a session: its children, and retries whose requester has ended. */
-export function topmostRunsBelow(d: Decision, sessionKey: string): Run[] {
-  const { children, unfinishedBelow } = d.session(sessionKey);
-  if (unfinishedBelow === children) return d.tree.unfinishedRuns(sessionKey);
-  const below = d.tree.unfinishedRuns(EVERYONE).filter((run) => isBelow(run.sessionKey, sessionKey));
-  const active = new Set<string | null>(below.map((run) => run.sessionKey));
-  return below.filter(({ spec }) => !active.has(spec.requesterKey));
-}
 
 /** Reads only the unfinished runs, whose number is limited, and none of the results. */
 export const stopBatch = pausable(function* (

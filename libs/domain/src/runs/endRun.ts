@@ -3,9 +3,10 @@ import { archiveReported, forwardUnread, reportEnd } from '../announcements/repo
 import { admitHeld } from '../batches/fanOut.js';
 import { closeQuestion } from '../questions/questions.js';
 import { recordScheduledEnd } from '../schedules/scheduleFailures.js';
-import { replyToPerson } from '../sessions/replies.js';
+import { replyAsService, replyToPerson } from '../sessions/replies.js';
+import type { Input } from '../sessions/session.js';
 import { wake } from '../sessions/wake.js';
-import { fitsBudgets, startFollowUp } from '../spawning/followUp.js';
+import { budgetObjection, startFollowUp } from '../spawning/followUp.js';
 import { failedAttemptsAfter } from '../spawning/respawnLimit.js';
 import { interruptedBy } from '../steps/nextMove.js';
 import { isSilent } from '../text/silence.js';
@@ -15,6 +16,7 @@ import type { Decision } from '../tree/decision.js';
 import type { TimeoutReport } from '../values.js';
 import type { Ending, Outcome } from './outcome.js';
 import { hasEnded, isInTool, type Run } from './run.js';
+import { topmostRunsBelow } from './topmostRunsBelow.js';
 
 export interface EndOptions {
   timeout?: TimeoutReport;
@@ -51,17 +53,21 @@ export function endRun(d: Decision, runId: string, ending: Ending, options: EndO
   if (run.spec.thread === 'run') unbindSession(d, run.sessionKey, 'run_ended');
   const wasStopped =
     [ending, outcome].some(({ status }) => status === 'interrupted') || (run.stop && run.stop.reason !== 'stalled');
-  const owesAnswer = !wasStopped && unread.some((input) => input.kind === 'message');
-  if (owesAnswer && fitsBudgets(d, run)) {
-    startFollowUp(d, run.sessionKey, { announce: false, held: false });
-  }
+  const question = unread.findLast((input) => input.kind === 'message');
+  if (question && !wasStopped) answerLateMessage(d, run, question);
   archiveReported(d, run);
   admitHeld(d, spec.requesterKey);
 }
 
+function answerLateMessage(d: Decision, run: Run, { route }: Input): void {
+  const objection = budgetObjection(d, run);
+  if (!objection) startFollowUp(d, run.sessionKey, { announce: false, held: false });
+  else if (route) replyAsService(d, `The agent cannot answer: ${objection}`, route);
+}
+
 function cancelChildren(d: Decision, { sessionKey, spec }: Run, { gentle, quiet }: EndOptions): void {
-  if (spec.depth === 0 || d.session(sessionKey).children === 0) return;
-  for (const { id } of d.tree.unfinishedRuns(sessionKey)) haltRun(d, id, 'cancelled', { gentle, quiet });
+  if (spec.depth === 0 || d.session(sessionKey).unfinishedBelow === 0) return;
+  for (const { id } of topmostRunsBelow(d, sessionKey)) haltRun(d, id, 'cancelled', { gentle, quiet });
 }
 
 /** Ends the run now, or, if the stop is gentle and a tool is in progress, when that has finished. */

@@ -46,7 +46,7 @@ function fireOnce(d: Decision, schedule: Schedule, dueAt: Instant, { name, spawn
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === 'unavailable') throw error;
     // Its own catching up fills the limit, so the time stays due until a run has ended.
-    if (error.code === 'child_limit' && isMissed && spec.missed === 'all') return;
+    if (error.code === 'child_limit' && spec.missed === 'all') return;
     // An operator's pause is no fault of the schedule's.
     skip(error.message, error.code !== 'spawning_paused');
     // With no later due time, this is the only chance to say that it never ran.

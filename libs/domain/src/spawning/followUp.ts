@@ -56,16 +56,11 @@ export function assertMayRunAgain({ settings }: Decision, requester: Session, { 
   }
 }
 
-/** Whether the budgets above a run have room for one more like it, and can count it. */
-export function fitsBudgets(d: Decision, { spec }: Run): boolean {
+/** Why the budgets above a run have no room for one more like it, or could not count it. */
+export function budgetObjection(d: Decision, { spec }: Run): string | null {
   const scopes = budgetsOver(d, spec.requesterKey ?? d.tree.rootKey);
-  return (
-    !spentBudget(scopes, 1) &&
-    !whyUnenforceable(
-      spec.runtime,
-      scopes.map(({ budget }) => budget),
-    )
-  );
+  const budgets = scopes.map(({ budget }) => budget);
+  return spentBudget(scopes, 1) ?? whyUnenforceable(spec.runtime, budgets);
 }
 
 /** Starts a new run in an ended child's session, to answer the message in its inbox. */

@@ -7,6 +7,7 @@ const INTERNAL = `${THINKING}|relevant[-_]memories|(?:minimax:)?(?:tool|function
 const tagPattern = (names: string): RegExp => new RegExp(`<(/?)(${names})(?:\\s[^<>]{0,500}?)?(/?)>`, 'gi');
 const THINKING_TAG = tagPattern(THINKING);
 const INTERNAL_TAG = tagPattern(INTERNAL);
+const OPENING_THOUGHT = new RegExp(`^\\s*<(${THINKING})>[^]*?</\\1>`, 'i');
 
 const CODE = /```[^]*?```|`[^`\n]+`/g;
 const CONTROL_TOKEN = /<[|｜][^<>|｜\n]{1,100}[|｜]>/g;
@@ -20,7 +21,9 @@ const SCAFFOLDING = [
 
 /** What a model said aloud. This is a run's result, so a tag that is only mentioned, or is in code or JSON, stays. */
 export function visibleText(text: string): string {
-  if (!text.includes('<') || tryParseJson(text) !== undefined) return text.trim();
+  if (!text.includes('<')) return text.trim();
+  const answer = text.replace(OPENING_THOUGHT, '');
+  if (tryParseJson(answer) !== undefined) return answer.trim();
   const spoken = dropBlocks(text, THINKING_TAG, (before) => before.trim() === '');
   const isCode = codeTest(spoken);
   return spoken.replace(CONTROL_TOKEN, (token, index: number) => (isCode(index) ? token : '')).trim();

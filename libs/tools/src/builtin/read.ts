@@ -42,9 +42,9 @@ export const read = defineTool({
       };
     }
     const text = decoder.decode(requireText(bytes, path));
-    if (isForScript && offset === undefined && limit === undefined) return { text, isError: false };
     const lines = { firstLine: offset || 1, maxLines: Math.min(limit ?? MAX_LINES, MAX_LINES), maxChars: MAX_CHARS };
-    const shown = text === '' ? '(empty file)' : pageOfLines(text, lines);
+    const isWhole = isForScript && offset === undefined && limit === undefined;
+    const shown = isWhole ? text : text === '' ? '(empty file)' : pageOfLines(text, lines);
     return { text: shown.replaceAll('\r\n', '\n'), isError: false };
   },
 });
