@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { applyEdits } from '#tools/builtin/applyEdits';
 import { resolveCwd } from '#workspaces/files/resolveCwd';
 import { openToolbox, SECRET } from './support/toolbox.js';
@@ -16,6 +16,12 @@ function withFiles(files: Record<string, string | Buffer>) {
 }
 
 describe('read', () => {
+  test('of text does not ask whether a model can see, which may load one', async () => {
+    const options = { signal: new AbortController().signal, onProgress: () => undefined, wantsImages: vi.fn() };
+    expect((await withFiles({ a: 'text' }).toolbox.call('read', { path: 'a' }, options)).text).toBe('text');
+    expect(options.wantsImages).not.toHaveBeenCalled();
+  });
+
   test('pages by line and says how to go on', async () => {
     const { text } = withFiles({ a: '1\n2\n3\n4', long: `${'x'.repeat(60_000)}\nend`, empty: '' });
     expect(await text('read', { path: 'a', offset: 2, limit: 2 })).toBe('2\n3\n[Lines 2-3. Continue with offset 4.]');

@@ -44,7 +44,8 @@ export const read = defineTool({
     const text = decoder.decode(requireText(bytes, path));
     const lines = { firstLine: offset || 1, maxLines: Math.min(limit ?? MAX_LINES, MAX_LINES), maxChars: MAX_CHARS };
     const isWhole = isForScript && offset === undefined && limit === undefined;
-    const shown = isWhole ? text : text === '' ? '(empty file)' : pageOfLines(text, lines);
+    if (text === '' && !isWhole) return { text: '(empty file)', isError: false };
+    const shown = isWhole ? text : pageOfLines(text, lines);
     return { text: shown.replaceAll('\r\n', '\n'), isError: false };
   },
 });
