@@ -68,6 +68,12 @@ function heldRuns(on: Stage) {
   };
 }
 
+/** A worker that has noticed that tenants compete begins to admit runs, and first deletes stale admissions. */
+async function untilContentionIsNoticed(on: Stage): Promise<void> {
+  await on.sql(`INSERT INTO lane_admissions (run_id, tree_id, wake) VALUES ('stale', gen_random_uuid(), 0)`);
+  await until('an admission', async () => (await on.sql('SELECT FROM lane_admissions WHERE wake = 0')).length === 0);
+}
+
 describe('a full lane', () => {
   // A sweep that crosses an admission can take that job from the front, and its slot then goes out of turn.
   const unswept = stage({
@@ -84,6 +90,7 @@ describe('a full lane', () => {
       await delegate(heavy, runs.tasks(name, size), { name });
     }
     for (const [nth, task] of runs.tasks('many', 24).entries()) await delegate(many, [task], { name: `s${nth}` });
+    await untilContentionIsNoticed(unswept);
     await runs.replaceOldest(2 * LANE);
     for (let round = 0; round < LANE; round++) {
       await runs.replaceOldest(1);
