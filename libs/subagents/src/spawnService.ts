@@ -8,7 +8,7 @@ import { modelName } from '#domain/model';
 import { Refusal } from '#domain/refusal';
 import { modelOf, type Run } from '#domain/runs/run';
 import { agentIdOf } from '#domain/sessions/session';
-import { agentOf, spawnableAgents } from '#domain/spawning/agents';
+import { agentOf, keyMayUse, spawnableAgents } from '#domain/spawning/agents';
 import { targetAgent } from '#domain/spawning/planRuntime';
 import { rerun } from '#domain/spawning/rerun';
 import { spawn } from '#domain/spawning/spawn';
@@ -109,7 +109,7 @@ export class SpawnService {
   listAgents({ sessionKey, permittedAgents }: Requester): AgentList {
     const { settings } = this.config;
     const own = agentOf(settings, agentIdOf(sessionKey));
-    const agents = spawnableAgents(settings, own).filter(({ id }) => permittedAgents?.includes(id) ?? true);
+    const agents = spawnableAgents(settings, own).filter(({ id }) => keyMayUse(permittedAgents, id));
     return {
       agents: agents.map(({ id, name, subagents, harness }) => ({
         id,

@@ -4,6 +4,7 @@ import { Refusal } from '#domain/refusal';
 import type { Run } from '#domain/runs/run';
 import { matchTarget } from '#domain/runs/targets';
 import { isBelow } from '#domain/sessions/session';
+import { keyMayUse } from '#domain/spawning/agents';
 import { quote } from '#domain/text/quote';
 import { ProjectionRepository, type InTree } from '#read-models/repositories/projectionRepository';
 import { RunRepository } from '#read-models/repositories/runRepository';
@@ -21,7 +22,7 @@ export class TargetResolver {
   /** A descendant by run id, session key or session id, or a child by list number, `last`, task name or label. */
   async find(requester: Requester, target: string): Promise<InTree<Run>> {
     const run = await this.findAny(requester, target);
-    if (requester.permittedAgents?.includes(run.spec.agentId) ?? true) return run;
+    if (keyMayUse(requester.permittedAgents, run.spec.agentId)) return run;
     throw new Refusal('not_found', `target ${quote(target, 300)} is no run of this key's agents`);
   }
 

@@ -1,4 +1,5 @@
 import { agentIdOf } from '#domain/sessions/session';
+import { keyMayUse } from '#domain/spawning/agents';
 import type { Sender } from '#domain/tree/idempotent';
 import type { RunFilter } from '#read-models/repositories/runRepository';
 
@@ -24,8 +25,7 @@ export interface Requester extends SessionRef {
   permittedAgents: readonly string[] | null;
 }
 
-export const maySee = ({ agents }: Caller, sessionKey: string): boolean =>
-  agents === null || agents.includes(agentIdOf(sessionKey));
+export const maySee = ({ agents }: Caller, sessionKey: string): boolean => keyMayUse(agents, agentIdOf(sessionKey));
 
 /** The agents to list for: those that the key may use, narrowed to the one asked for. */
 export function listedAgents(
@@ -34,5 +34,5 @@ export function listedAgents(
 ): Pick<RunFilter, 'agentIds' | 'rootAgentIds'> {
   const rootAgentIds = agents ?? undefined;
   if (wanted === undefined) return { rootAgentIds, agentIds: rootAgentIds };
-  return { rootAgentIds, agentIds: agents === null || agents.includes(wanted) ? [wanted] : [] };
+  return { rootAgentIds, agentIds: keyMayUse(agents, wanted) ? [wanted] : [] };
 }

@@ -7,6 +7,7 @@ import type { StoredFile } from '#domain/files/file';
 import { quote } from '#domain/text/quote';
 import { threadsUnavailable } from '#domain/threads/threads';
 import type { Route } from '#domain/values';
+import { REDACTED } from '#domain/text/redact';
 import { MessageRejected, RateLimited, type Channel, type OutboundMessage, type Post } from '../channel.js';
 import type { Bot, ChatService, Listener, OutgoingFile, Place, Sending } from './bot.js';
 import { chatContent } from './chatContent.js';
@@ -121,6 +122,6 @@ export class ChatChannel implements Channel {
   }
 
   private withoutSecret(text: string): string {
-    return text.replaceAll(channelSecret(this.config), '[redacted]');
+    return text.replaceAll(channelSecret(this.config), REDACTED);
   }
 }

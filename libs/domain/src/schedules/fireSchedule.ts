@@ -25,6 +25,7 @@ export function fireSchedule(d: Decision, firing: Firing): void {
     const dueAt = scheduleDueAt(schedule);
     if (schedule.seq !== firing.seq || !dueAt || !isPast(d.now, dueAt)) return;
     fireOnce(d, schedule, dueAt, firing);
+    // It is unchanged when its time was left due.
     if (d.tree.get('schedule', firing.name) === schedule) return;
   }
 }

@@ -64,8 +64,12 @@ export function spawnableAgents(settings: Settings, requester: AgentSettings): A
     .sort((a, b) => Number(b.id === requester.id) - Number(a.id === requester.id) || a.id.localeCompare(b.id));
 }
 
+/** A key without a list of agents may use them all. */
+export const keyMayUse = (permittedAgents: readonly string[] | null, agentId: string): boolean =>
+  permittedAgents?.includes(agentId) ?? true;
+
 export function assertKeyMayUse(permittedAgents: readonly string[] | null, agentId: string): void {
-  if (permittedAgents?.includes(agentId) ?? true) return;
+  if (keyMayUse(permittedAgents, agentId)) return;
   throw new Refusal('forbidden', `this key's agents do not include ${agentId}`);
 }
 

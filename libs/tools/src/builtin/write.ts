@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { HIDDEN } from '#config/redact';
+import { REDACTED } from '#domain/text/redact';
 import { FileError, MAX_FILE_BYTES, requireText } from '#workspaces/files/files';
 import { spellAsOnDisk } from '#workspaces/files/similarNames';
 import { defineTool, filePath, PATH_ALIASES } from '../defineTool.js';
@@ -29,9 +29,9 @@ export const write = defineTool({
       if (old && content.includes('\uFFFD') && !isUtf8(old)) {
         throw new Error(`${JSON.stringify(path)} is not valid UTF-8, so writing back what was read would damage it.`);
       }
-      if (old && content.includes(HIDDEN) && context.redact(old.toString()) !== old.toString()) {
+      if (old && content.includes(REDACTED) && context.redact(old.toString()) !== old.toString()) {
         throw new Error(
-          `${JSON.stringify(path)} holds a secret that you see as ${HIDDEN}, so writing back what was read would lose it. Use edit.`,
+          `${JSON.stringify(path)} holds a secret that you see as ${REDACTED}, so writing back what was read would lose it. Use edit.`,
         );
       }
       const bytes = Buffer.from(old ? keepTextFormat(old.toString(), content) : content);

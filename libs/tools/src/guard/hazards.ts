@@ -80,8 +80,9 @@ function hasOption({ args }: Invocation, letters: string, long = ''): boolean {
   );
 }
 
-function operands({ args }: Invocation): string[] {
-  return args.filter((arg) => !arg.startsWith('-'));
+/** The word after an option that `takesValue` is no operand. */
+function operands({ args }: Invocation, takesValue?: RegExp): string[] {
+  return args.filter((arg, at) => !arg.startsWith('-') && !takesValue?.test(args[at - 1] ?? ''));
 }
 
 function paths(invocation: Invocation): string[] {
@@ -133,9 +134,9 @@ function stopsSystem({ program, args }: Invocation): boolean {
   return (program === 'systemctl' || program === 'service') && args.some((arg) => stops.test(arg));
 }
 
-function removesContainers({ program, args }: Invocation): boolean {
-  if (!CONTAINER_TOOL.test(program)) return false;
-  const words = args.filter((arg, at) => !arg.startsWith('-') && !CONTAINER_OPTION_WITH_VALUE.test(args[at - 1] ?? ''));
+function removesContainers(invocation: Invocation): boolean {
+  if (!CONTAINER_TOOL.test(invocation.program)) return false;
+  const words = operands(invocation, CONTAINER_OPTION_WITH_VALUE);
   return words.slice(0, 2).some((word) => /^(rm|rmi|kill|stop|down|prune|delete)$/.test(word));
 }
 
@@ -156,9 +157,7 @@ function destroysData(invocation: Invocation): boolean {
 function discardsGitWork(invocation: Invocation): boolean {
   const { program, args } = invocation;
   if (program !== 'git') return false;
-  const action = args.find(
-    (arg, at) => !arg.startsWith('-') && !/^(-[cC]|--git-dir|--work-tree)$/.test(args[at - 1] ?? ''),
-  );
+  const [action] = operands(invocation, /^(-[cC]|--git-dir|--work-tree)$/);
   if (action === 'reset') return args.includes('--hard');
   if (action === 'clean') return hasOption(invocation, 'f', '--force');
   return action === 'push' && (hasOption(invocation, 'f') || args.some((arg) => /^(--force|--mirror|\+)/.test(arg)));
