@@ -130,6 +130,19 @@ test('follows the declared charset and bounds what it reads', async () => {
   expect((await fetchPage(await page('text/html', shiftJis), allowed)).text).toBe('日本');
 });
 
+test.each([
+  ['text/plain; charset=utf8mb4', Buffer.from('café')],
+  ['text/plain; charset=""', Buffer.from('café')],
+  ['text/html; charset=none', Buffer.from('<meta charset=latin1>café', 'latin1')],
+  ['text/html', Buffer.from('<meta charset=none>café')],
+  ['text/html', Buffer.from('<meta charset=utf-16>café')],
+  ['text/plain; charset=latin1', Buffer.from('\uFEFFcafé')],
+  ['text/plain', Buffer.from('\uFEFFcafé', 'utf16le')],
+  ['text/html; charset=utf-8', Buffer.from('\uFEFF<p>café', 'utf16le').swap16()],
+])('a BOM wins over a label, and one that cannot be right is passed over: %s, case %#', async (type, body) => {
+  expect((await fetchPage(await page(type, body), allowed)).text).toBe('café');
+});
+
 test('names the cause of a failure', async () => {
   const { url } = await serve((request, response) => {
     const location = { '/loop': '/loop', '/data': 'data:text/plain,x' }[request.url ?? ''];

@@ -2,6 +2,7 @@ import { MIMEType } from 'node:util';
 import { Agent, buildConnector, fetch, type Response } from 'undici';
 import { isPdf } from '../pdf/readPdf.js';
 import { webUrl, type AddressRules } from './addressRules.js';
+import { decodeText } from './decodeText.js';
 import { openConnection } from './openConnection.js';
 import { readBody } from './readBody.js';
 
@@ -12,7 +13,6 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)$|\/(javascript|x-ndjson|x-yaml|x-sh|toml)$/;
 /** File servers often call a PDF an octet stream. */
 const PDF_TYPE = /\/((x-)?pdf|octet-stream)$/;
-const META_CHARSET = /<meta[^>]+charset\s*=\s*["']?([\w-]+)/i;
 const HEADERS = { 'user-agent': 'Offshoot', accept: 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5' };
 
 export type Download =
@@ -57,9 +57,7 @@ async function read(response: Response): Promise<Download> {
   const { bytes, isCut } = await readBody(response, MAX_TEXT_BYTES);
   if (isPdf(bytes) && !isCut) return { kind: 'pdf', bytes };
   const kind = type.subtype.includes('html') ? 'html' : 'text';
-  const inPage = kind === 'html' ? META_CHARSET.exec(bytes.toString('latin1', 0, 1024))?.[1] : undefined;
-  // Without `stream`, Node 20 reads windows-1252 as Latin-1.
-  const text = new TextDecoder(type.params.get('charset') ?? inPage).decode(bytes, { stream: true });
+  const text = decodeText(bytes, type.params.get('charset'), kind === 'html');
   return { kind, url: response.url, text, isCut };
 }
 
