@@ -112,6 +112,31 @@ describe('search_files', () => {
     expect((await withFiles(files).text('search_files', input)).split('\n').sort()).toEqual(lines);
   });
 
+  test.each([
+    ['a$|b;$', [1, 2]],
+    ['(a|c)($|,)', [1]],
+    ['(^a|^c)', [1, 3]],
+    ['(?i)^A$', [1]],
+    ['(?<!^)[a;]', [2]],
+    ['\\s$', [3]],
+    ['[^;]$', [1, 3, 4, 5]],
+    ['\\\\$', [5]],
+    ['\\$\\^|[$][]^]', [4]],
+    ['\\Q$^\\E', [4]],
+    ['^\\p{^L}[[:punct:]$]$', [4]],
+  ])('%s finds the same with a BOM and CRLF as without', async (pattern, numbers) => {
+    const plain = 'a\nb;\nc \n$^\n\\\n';
+    const { text } = withFiles({ plain, windows: `\uFEFF${plain.replaceAll('\n', '\r\n')}` });
+    for (const path of ['plain', 'windows']) {
+      const found = await text('search_files', { pattern, path });
+      expect(found.match(/(?<=^\w+:)\d/gm)?.map(Number), path).toEqual(numbers);
+    }
+  });
+
+  test('finds carriage returns when asked for them', async () => {
+    expect(await withFiles({ a: 'unix\ndos\r\n' }).text('search_files', { pattern: '\\r$' })).toBe('a:2:dos');
+  });
+
   test('says when there is more, and when the pattern is broken', async () => {
     const { text, call } = withFiles(files);
     expect((await text('search_files', { limit: 2 })).split('\n').slice(2)).toEqual([

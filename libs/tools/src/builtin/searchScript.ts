@@ -1,5 +1,6 @@
 import { quote } from '#workspaces/terminal/quote';
 import { MAX_FILE_BYTES } from '#workspaces/files/files';
+import { forAnyLineEnding } from './anyLineEnding.js';
 
 export interface Search {
   /** Relative to the run's folder, without links. */
@@ -25,17 +26,14 @@ export function searchScript({ start, pattern, glob, ignoreCase, maxLines }: Sea
   const bounded = `2>/dev/null | head -n ${maxLines} | cut -b 3-${MAX_LINE_BYTES}`;
   if (pattern === undefined) return `${find} -print ${bounded}`;
 
-  const grep = `grep $dialect ${ignoreCase ? '-i' : ''} -e "$unicode"${quote(forAnyLineEnding(pattern))}`;
+  const { perl, posix } = forAnyLineEnding(pattern);
+  const grep = `grep $dialect ${ignoreCase ? '-i' : ''} -e "$pattern"`;
   return `
     export LC_ALL=C.UTF-8
-    dialect=-E unicode=; echo a | grep -qP '(*UCP)a' 2>/dev/null && dialect=-P unicode='(*UCP)'
+    dialect=-E pattern=${quote(posix)}
+    echo a | grep -qP '(*UCP)a' 2>/dev/null && dialect=-P pattern=${quote(`(*UCP)${perl}`)}
     echo | ${grep} >/dev/null; [ $? -le 1 ] || exit 2
     ${find} -size -${MAX_FILE_BYTES + 1}c -exec ${grep} -HIn -- {} + ${bounded}`;
-}
-
-/** Lets `^` and `$` match in a file with a BOM or CRLF. */
-function forAnyLineEnding(pattern: string): string {
-  return pattern.replace(/^\^/, '^\uFEFF?').replace(/(?<!\\)\$$/, '\r?$');
 }
 
 function nameTest(glob: string, from: string): string {
