@@ -29,6 +29,11 @@ test.each([
     command -v pkill
     cat /etc/hosts; cp /etc/hosts .
     walk() { walk "$1/a"; }
+    walk() { for d in "$1"/*/; do walk "$d" | sed 's/^/ /'; done; }
+    walk() { ls | while read -r d; do (cd "$d" && walk); done; }
+    walk() { [ -d "$1" ] || return; walk "$1/a" | cat; }
+    count() { if [ "$1" -gt 0 ]; then count $(($1 - 1)) & wait; fi; }
+    git() { timeout 5 git "$@" | cat; }
     trap - EXIT
     export A=(1 2); for i in $(seq 3); do echo $((i + 1)); done`),
   "cat > clean.sh <<'EOF'\nrm -rf build $(rm -rf x)\nEOF",
@@ -94,6 +99,10 @@ test.each(
     dd if=/dev/zero of=/dev/sda
     mkfs.ext4 /dev/nvme0n1
     :(){ :|:& };:
+    f() { f "$1" | f "$1"; }; f a
+    f() { true && f | f; }; f
+    f() { while true; do f & done; }; f
+    if true; then f() { eval 'f 1 &'; f 1; }; fi; f
     echo "unclosed`),
 )('forbidden: %s', async (command) => {
   expect(await kindOf(command)).toBe('forbidden');

@@ -33,7 +33,7 @@ const HAZARDS: readonly Hazard[] = [
     'it formats a disk',
     (it) => /^(mkfs|mke2fs|blkdiscard)/.test(it.program) && paths(it).some((path) => DISK.test(path)),
   ),
-  forbidden('it is a fork bomb', (it) => it.forkedBy === it.path && !it.via.includes('command')),
+  forbidden('it is a fork bomb', isForkBomb),
 
   dangerous('it deletes recursively', deletesRecursively),
   dangerous('it deletes many files at once', deletesInBulk),
@@ -97,6 +97,13 @@ function written(invocation: Invocation): string[] {
   if (/^(cp|install|ln)$/.test(program)) targets.push(...operands(invocation).slice(-1));
   if (program === 'sed' && hasOption(invocation, 'i', '--in-place')) targets.push(...operands(invocation).slice(1));
   return targets.map((path) => posix.normalize(path));
+}
+
+function isForkBomb({ recursion, args, sources }: Invocation): boolean {
+  if (!recursion) return false;
+  if (!recursion.isConditional) return recursion.inPipeline || recursion.inBackground;
+  // A condition is trusted to end it, unless copies that were told nothing new run side by side.
+  return args.length === 0 && (recursion.inBackground || sources.some((source) => source.recursion));
 }
 
 function deletesRecursively(invocation: Invocation): boolean {

@@ -12,6 +12,13 @@ export interface Invocation {
   sources: readonly Invocation[];
   /** The programs that start it, such as `sudo` or `xargs`. */
   via: readonly string[];
-  /** The function that it is in, if that runs it in a pipeline or in the background. */
-  forkedBy: string | null;
+  /** Set if it calls the function that it is in. */
+  recursion: Recursion | null;
+}
+
+export interface Recursion {
+  /** Whether a condition or a loop comes first, which may end it. */
+  isConditional: boolean;
+  inPipeline: boolean;
+  inBackground: boolean;
 }

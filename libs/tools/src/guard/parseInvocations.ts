@@ -7,10 +7,14 @@ interface Scope {
   depth: number;
   via: readonly string[];
   sources: readonly Invocation[];
-  inFunction: string | null;
-  forked: boolean;
+  /** `hasBranched` is set once the reader has come to a condition or a loop in it. */
+  inFunction: { name: string; hasBranched: boolean } | null;
+  inPipeline: boolean;
+  inBackground: boolean;
 }
 
+const NOT_FORKED = { inPipeline: false, inBackground: false };
+const BRANCHES = new Set<SyntaxNode['type']>(['AndOr', 'If', 'Case', 'For', 'ArithmeticFor', 'While', 'Select']);
 const MAX_DEPTH = 16;
 /** Words are looked at again for each wrapper around them, and for each later stage of their pipeline. */
 const MAX_WORK = 2_000_000;
@@ -20,7 +24,7 @@ class Unreadable extends Error {}
 export function readInvocations(source: string): { invocations: Invocation[] } | { problem: string } {
   const reader = new Reader();
   try {
-    reader.script(source, { depth: 0, via: [], sources: [], inFunction: null, forked: false });
+    reader.script(source, { depth: 0, via: [], sources: [], inFunction: null, ...NOT_FORKED });
     return { invocations: reader.found };
   } catch (error) {
     if (error instanceof Unreadable) return { problem: error.message };
@@ -46,8 +50,10 @@ class Reader {
       if (error) throw new Unreadable(`shell syntax error (${error.message})`);
       scope = deeper(scope);
     }
-    if (node.type === 'Function') scope = { ...scope, inFunction: node.name.value, forked: false };
-    if (node.type === 'Statement' && node.background) scope = { ...scope, forked: true };
+    if (node.type === 'Function')
+      scope = { ...scope, inFunction: { name: node.name.value, hasBranched: false }, ...NOT_FORKED };
+    if (scope.inFunction && BRANCHES.has(node.type)) scope.inFunction.hasBranched = true;
+    if (node.type === 'Statement' && node.background) scope = { ...scope, inBackground: true };
     if (node.type === 'Redirected') this.add([], node.redirects, scope);
     forEachChild(node, (child) => this.visit(child, scope));
   }
@@ -56,7 +62,7 @@ class Reader {
     const start = this.found.length;
     for (const stage of stages) {
       const sources = scope.sources.concat(this.found.slice(start));
-      this.visit(stage, { ...scope, sources, forked: scope.forked || stages.length > 1 });
+      this.visit(stage, { ...scope, sources, inPipeline: scope.inPipeline || stages.length > 1 });
     }
   }
 
@@ -69,6 +75,7 @@ class Reader {
   }
 
   private add([path = '', ...args]: readonly string[], redirects: readonly Redirection[], scope: Scope): void {
+    const { inFunction, inPipeline, inBackground } = scope;
     const invocation: Invocation = {
       path,
       program: posix.basename(path),
@@ -81,7 +88,7 @@ class Reader {
       ),
       sources: scope.sources,
       via: scope.via,
-      forkedBy: scope.forked ? scope.inFunction : null,
+      recursion: inFunction?.name === path ? { isConditional: inFunction.hasBranched, inPipeline, inBackground } : null,
     };
     this.work += [invocation, ...scope.sources].reduce(
       (sum, it) => sum + [...it.args, ...it.input].join(' ').length + 1,
@@ -91,7 +98,8 @@ class Reader {
     this.found.push(invocation);
 
     const inner = { ...scope, via: [...scope.via, invocation.program] };
-    for (const words of innerCommands(invocation)) this.add(words, redirects, deeper(inner));
+    // A wrapper starts a program, never a function of that name.
+    for (const words of innerCommands(invocation)) this.add(words, redirects, deeper({ ...inner, inFunction: null }));
     for (const source of innerScripts(invocation)) this.script(source, inner);
   }
 }
