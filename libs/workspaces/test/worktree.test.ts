@@ -44,6 +44,10 @@ describe.runIf(needs('git'))('worktrees', () => {
     ['git config status.showUntrackedFiles no; touch new', { commits: 0, dirty: true }],
     ['echo two > sub/file', { dirty: true }],
     ['mkdir sub/out; touch sub/out/report', { dirty: false, note: expect.stringContaining('sub/out/') as string }],
+    [`cd sub; git init -q; ${COMMIT}`, { dirty: false, note: expect.stringContaining('"sub/.git"') as string }],
+    [`rm .git; git init -q; ${COMMIT}`, { dirty: false, note: expect.stringContaining('".git"') as string }],
+    [`git init -q new; cd new; ${COMMIT}`, { dirty: true }],
+    [`git init -q out; cd out; ${COMMIT}`, { note: expect.stringContaining('out/') as string }],
     ['git update-index --assume-unchanged sub/file; echo two > sub/file', { inspectionFailed: true }],
     ['echo broken > "$(git rev-parse --git-dir)/index"', { inspectionFailed: true }],
   ])('keeps the worktree after: %s', async (script, expected) => {

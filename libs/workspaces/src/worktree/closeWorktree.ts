@@ -4,7 +4,7 @@ import type { Worktree, WorktreeReport } from '#domain/values';
 import { forceRemove } from '../cleanup/forceRemove.js';
 import { locateCheckout, type Checkout } from './checkout.js';
 import { commitOf, exists, git } from './git.js';
-import { isDirty, listUntracked } from './inspectCheckout.js';
+import { findNestedRepository, isDirty, listUntracked } from './inspectCheckout.js';
 import { isAsSetUp } from './setUpWorktree.js';
 
 const MAX_NAMED = 5;
@@ -25,13 +25,16 @@ export async function closeWorktree({ repo, path, branch, baseCommit }: Worktree
       if (!head) throw new Error('its HEAD cannot be read');
       if ((await realpath(path)) !== path) throw new Error('its path now leads elsewhere');
       report.dirty = await isDirty(checkout);
-      const ignored = report.dirty || report.commits > 0 ? [] : await listUntracked(checkout);
+      if (report.commits > 0 || report.dirty) return report;
+      const nested = await findNestedRepository(checkout);
+      if (nested) return { ...report, note: `It holds a repository of its own, ${JSON.stringify(nested)}.` };
+      const ignored = await listUntracked(checkout);
       if (ignored.length > 0 && !(await isAsSetUp(checkout, ignored))) {
         const named = ignored.slice(0, MAX_NAMED).map((name) => JSON.stringify(name));
         return { ...report, note: `It holds files that git ignores, such as ${named.join(', ')}.` };
       }
     }
-    if (report.commits > 0 || report.dirty) return report;
+    if (report.commits > 0) return report;
 
     const stray = head && (await findStrayCommit(repo, headRef));
     if (stray) return { ...report, note: `Its HEAD has been at ${stray}, which no branch holds.` };

@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gitInCheckout, type Checkout } from './checkout.js';
 import { exists } from './git.js';
@@ -16,6 +16,17 @@ export async function isDirty(checkout: Checkout): Promise<boolean> {
 export async function listUntracked(checkout: Checkout): Promise<string[]> {
   const listing = await gitInCheckout(checkout, ['ls-files', '--others', '--directory', '--no-empty-directory', '-z']);
   return listing.split('\0').filter(Boolean);
+}
+
+/** The `.git` of a repository that was made in a tracked folder of a clean worktree. Git never lists one. */
+export async function findNestedRepository(checkout: Checkout): Promise<string | null> {
+  // The worktree's own is a file.
+  if ((await lstat(join(checkout.path, '.git')).catch(() => null))?.isDirectory()) return '.git';
+  const folders = await gitInCheckout(checkout, ['ls-tree', '-r', '-d', '--name-only', '-z', 'HEAD']);
+  for (const folder of folders.split('\0').filter(Boolean)) {
+    if (await exists(join(checkout.path, folder, '.git'))) return `${folder}/.git`;
+  }
+  return null;
 }
 
 async function assertNothingHidden(checkout: Checkout): Promise<void> {
