@@ -62,6 +62,14 @@ describe.each([
     expect((await opened.exec('echo again')).text).toBe('again');
   });
 
+  test('that the service stops between commands costs one, and no later one', async () => {
+    const opened = open();
+    await opened.exec('true');
+    sandboxesOf(opened)[0]!.machine.stop();
+    await opened.exec('true');
+    expect((await opened.exec('echo again')).text).toBe('again');
+  });
+
   test('is listed under its tree, and removed with its files', async () => {
     const opened = open();
     const { host, options } = opened;

@@ -70,8 +70,8 @@ export function onDemand(findOrStart: () => Promise<StartShell>): StartShell {
     const forget = (): void => {
       if (sandbox === used) sandbox = undefined;
     };
-    used.catch(forget);
-    shell.once('spawn', () => shell.once('close', () => endedAsUsual(shell) || forget()));
+    // Not before: a shell that is stopped while its sandbox starts must not cause a second start.
+    used.then(() => shell.once('close', () => endedAsUsual(shell) || forget()), forget);
     return shell;
   };
 }
