@@ -131,3 +131,12 @@ test('Daytona is asked for the limits and no network, and keeps no session of a 
   });
   await eventually(() => expect(sandbox.sessions.size).toBe(0));
 });
+
+test('Daytona keeps no session of a command that it could not start', async () => {
+  const { exec } = openToolbox({ backend: 'daytona' });
+  await exec('true');
+  const sandbox = [...daytonaAccount.sandboxes.values()].at(-1)!;
+  vi.spyOn(sandbox.process, 'executeSessionCommand').mockRejectedValueOnce(new Error('bad gateway'));
+  expect((await exec('true')).text).toContain('bad gateway');
+  await eventually(() => expect(sandbox.sessions.size).toBe(0));
+});

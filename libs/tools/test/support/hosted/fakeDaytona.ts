@@ -80,8 +80,7 @@ class Sandbox {
       await Promise.all([follow(child.stdout, onOut!), follow(child.stderr, onError!), once(child, 'close')]);
     },
     deleteSession: async (session: string) => {
-      const { child } = this.commandOf(session);
-      child.kill('SIGKILL');
+      this.sessions.get(session)?.child.kill('SIGKILL');
       this.sessions.delete(session);
     },
   };

@@ -100,11 +100,13 @@ function adapt(sandbox: DaytonaSandbox): HostedSandbox {
       const session = randomUUID();
       await process.createSession(session);
       const command = `${BASH.join(' ')} ${quote(script)}`;
-      const { cmdId } = await process.executeSessionCommand(session, {
-        command,
-        runAsync: true,
-        suppressInputEcho: true,
-      });
+      const release = (): Promise<void> => process.deleteSession(session);
+      const { cmdId } = await process
+        .executeSessionCommand(session, { command, runAsync: true, suppressInputEcho: true })
+        .catch((error: unknown) => {
+          release().catch(() => undefined);
+          throw error;
+        });
       return {
         send: (text) => process.sendSessionCommandInput(session, cmdId, text),
         ended: process.getSessionCommandLogs(
@@ -113,7 +115,7 @@ function adapt(sandbox: DaytonaSandbox): HostedSandbox {
           (text) => onOutput('stdout', text),
           (text) => onOutput('stderr', text),
         ),
-        release: () => process.deleteSession(session),
+        release,
       };
     },
     touch: () => sandbox.refreshActivity(),
