@@ -137,6 +137,11 @@ describe('search_files', () => {
     expect(await withFiles({ a: 'unix\ndos\r\n' }).text('search_files', { pattern: '\\r$' })).toBe('a:2:dos');
   });
 
+  test.each(['', 'a', 'ab'])('cuts a long line between characters, and says so: %j', async (lead) => {
+    const { text } = withFiles({ a: `${lead}${'潮'.repeat(400)}\n潮` });
+    expect(await text('search_files', { pattern: '潮' })).toMatch(/^a:1:[ab]*潮{164,165}…\na:2:潮$/);
+  });
+
   test('says when there is more, and when the pattern is broken', async () => {
     const { text, call } = withFiles(files);
     expect((await text('search_files', { limit: 2 })).split('\n').slice(2)).toEqual([

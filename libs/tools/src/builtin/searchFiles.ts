@@ -4,7 +4,7 @@ import { describeOutcome } from '#workspaces/terminal/job';
 import { quote } from '#workspaces/terminal/quote';
 import { ShellCommand, withNotes } from '#workspaces/terminal/shellCommand';
 import { defineTool, systemText } from '../defineTool.js';
-import { searchScript } from './searchScript.js';
+import { searchScript, shortenLine } from './searchScript.js';
 
 const TIMEOUT_SECONDS = 60;
 
@@ -35,7 +35,7 @@ export const searchFiles = defineTool({
       return { text: withNotes(output, [`the search failed: ${describeOutcome(outcome)}`]), isError: true };
     }
     if (found === 0) return { text: 'Nothing found.', isError: false };
-    const lines = output.replaceAll('\uFEFF', '').trimEnd().split(/\r?\n/);
+    const lines = output.replaceAll('\uFEFF', '').trimEnd().split(/\r?\n/).map(shortenLine);
     if (found > limit) lines.splice(-1, 1, `[There are more than ${limit} results. Narrow the search or raise limit.]`);
     return { text: lines.join('\n'), isError: false };
   },

@@ -23,7 +23,8 @@ export function searchScript({ start, pattern, glob, ignoreCase, maxLines }: Sea
   const from = start === '.' ? '.' : `./${start}`;
   const skipped = SKIPPED_FOLDERS.map((name) => `-name ${name}`).join(' -o ');
   const find = `find ${quote(from)} \\( ${skipped} \\) ! -samefile ${quote(from)} -prune -o -type f ${glob ? nameTest(glob, from) : ''}`;
-  const bounded = `2>/dev/null | head -n ${maxLines} | cut -b 3-${MAX_LINE_BYTES}`;
+  // Without the `./`, and with enough past the limit for `shortenLine` to see that there is more.
+  const bounded = `2>/dev/null | head -n ${maxLines} | cut -b 3-${MAX_LINE_BYTES + 10}`;
   if (pattern === undefined) return `${find} -print ${bounded}`;
 
   const { perl, posix } = forAnyLineEnding(pattern);
@@ -34,6 +35,12 @@ export function searchScript({ start, pattern, glob, ignoreCase, maxLines }: Sea
     echo a | grep -qP '(*UCP)a' 2>/dev/null && dialect=-P pattern=${quote(`(*UCP)${perl}`)}
     echo | ${grep} >/dev/null; [ $? -le 1 ] || exit 2
     ${find} -size -${MAX_FILE_BYTES + 1}c -exec ${grep} -HIn -- {} + ${bounded}`;
+}
+
+/** `cut` counts bytes, and may have left half a character at the end. */
+export function shortenLine(line: string): string {
+  const { read } = new TextEncoder().encodeInto(line, new Uint8Array(MAX_LINE_BYTES));
+  return read < line.length ? `${line.slice(0, read)}…` : line;
 }
 
 function nameTest(glob: string, from: string): string {
