@@ -14,7 +14,16 @@ const LOGIN_FILE =
   /(^|\/)\.ssh(\/|$)|^(~|\$HOME|\$\{HOME\}|\/root|\/home\/[^/]+)\/\.(bashrc|zshrc|profile|bash_profile)$/;
 const VITAL_FOLDER = /^(\/(bin|boot|etc|home|lib|root|sbin|usr|var)?|~|\$HOME|\$\{HOME\})\/?\*?$/;
 const DISK_TOOL = /^(mkfs(\..+)?|mke2fs|mkswap|wipefs|blkdiscard|fdisk|sfdisk|sgdisk|parted|shred)$/;
-const INTERPRETER = /^(python[\d.]*|node|perl|ruby|php)$/;
+/** For each, the option that has code or a module attached, as in `-mjson.tool`, after any that take no value. */
+const INTERPRETERS = new Map(
+  Object.entries({
+    python: /^-[bBdEIOPqsSuv]*[cm](?=.)/s,
+    node: /^--(eval|print)=/,
+    perl: /^-[alnptw\d]*[eE](?=.)/s,
+    ruby: /^-[alnpw\d]*e(?=.)/s,
+    php: /^-[rR](?=.)/s,
+  }),
+);
 const SQL_CLIENT = /^(psql|mysql|mariadb|sqlite3?|sqlcmd|duckdb|clickhouse(-client)?)$/;
 const CONTAINER_TOOL = /^((docker|podman)(-compose)?|kubectl)$/;
 const CONTAINER_OPTION_WITH_VALUE =
@@ -120,8 +129,12 @@ function runsItsSources(invocation: Invocation): boolean {
   const { program, path, args } = invocation;
   const isSubstituted = (word: string): boolean => /^(\$\(|<\(|`)/.test(word);
   if (isSubstituted(path) || readsScriptFromInput(invocation)) return true;
+  const attached = INTERPRETERS.get(/^([a-z]+)[\d.]*$/.exec(program)?.[1] ?? '');
+  if (attached) {
+    const code = args.map((arg) => arg.replace(attached, '')).find((arg) => !/^-./s.test(arg)) ?? '-';
+    return code === '-' || code === '/dev/stdin' || isSubstituted(code);
+  }
   const [code] = operands(invocation);
-  if (INTERPRETER.test(program)) return code === undefined || args[0] === '-' || isSubstituted(code);
   return (
     (isShell(program) || ['eval', 'source', '.'].includes(program)) &&
     (code === '/dev/stdin' || isSubstituted(code ?? ''))
