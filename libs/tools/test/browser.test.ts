@@ -105,6 +105,17 @@ describe.runIf(needs('chromium'))('in Chromium', { timeout: 180_000 }, () => {
     expect(await act('click')).toMatch(/it needs ref/);
   });
 
+  test('reads a document that is not HTML', async () => {
+    const { url } = await serve((_, response) =>
+      response
+        .writeHead(200, { 'content-type': 'image/svg+xml' })
+        .end('<svg xmlns="http://www.w3.org/2000/svg"><text y="20">High tide</text></svg>'),
+    );
+    const { act } = openBrowser();
+    await act('navigate', { url });
+    expect(await act('read')).toContain('High tide');
+  });
+
   test('no request of a page reaches an address that the rules refuse', async () => {
     // 127.0.0.2 stands for the public internet, and 127.0.0.1 for the private network.
     const inner = await serve((_, response) => response.end('private'));

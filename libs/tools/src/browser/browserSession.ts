@@ -64,7 +64,7 @@ export class BrowserSession {
   async perform(input: BrowserInput): Promise<Observation> {
     const { action, offset = 0 } = input;
     if (action === 'read') {
-      const text = await (await this.elementOrPage(input)).innerText();
+      const text = await visibleText(await this.elementOrPage(input));
       return { text: await this.describe('text', text, offset, action) };
     }
     if (action === 'screenshot') {
@@ -154,6 +154,16 @@ export class BrowserSession {
     const shown = untrusted(`The page's ${what}`, `${heading}\n\n${content.slice(offset, end).toWellFormed()}`.trim());
     if (end === content.length) return shown;
     return `${shown}\n[Cut at ${end} of ${content.length} characters. Continue with action ${action} and offset ${end}.]`;
+  }
+}
+
+/** SVG and XML elements have no `innerText`. */
+async function visibleText(element: Locator): Promise<string> {
+  try {
+    return await element.innerText();
+  } catch (error) {
+    if (!(error as Error).message.includes('not an HTMLElement')) throw error;
+    return (await element.textContent()) ?? '';
   }
 }
 
