@@ -119,6 +119,20 @@ test('turns HTML into text with absolute links', async () => {
   );
 });
 
+test("resolves links against a page's base", async () => {
+  const url = await page('text/html', '<head><base href="/v2/"><base href="/v1/"></head><body><a href="next">more</a>');
+  expect((await fetchPage(url, allowed)).text).toBe(`more [${url}/v2/next]`);
+});
+
+test.each([
+  '<title>Title</title><body><p>one</body><p>two',
+  '<html hidden><title>Title</title><body hidden><p>one</body><p>two',
+  '<title>Title</title><script>frame.srcdoc = "<body>"</script><p>one<p>two',
+  '<!doctype html><html><head><title>Title</title></head><p>one</p><body><p>two</body></html>',
+])('keeps the text that a browser would move into the body: %s', async (html) => {
+  expect((await fetchPage(await page('text/html', html), allowed)).text).toBe('Title\n\none\n\ntwo');
+});
+
 test('follows the declared charset and bounds what it reads', async () => {
   expect((await fetchPage(await page('text/plain; charset=ISO-8859-1', Buffer.from([0xe9])), allowed)).text).toBe('é');
   const western = await page('text/plain; charset=windows-1252', Buffer.from([0x93, 0x80, 0x35, 0x94]));

@@ -17,14 +17,22 @@ const convertPage: ThreadMain<{ html: string; url: string }> = ({ html, url }, p
   const { convert } = load('html-to-text') as typeof HtmlToText;
   const each = (selectors: string, rule: object): HtmlToText.SelectorDefinition[] =>
     selectors.split(' ').map((selector) => ({ selector, ...rule }));
-  const absolute = (href: string): string => URL.parse(href, url)?.href ?? href;
+  let base: string | undefined;
+  const absolute = (href: string): string => URL.parse(href, base ?? url)?.href ?? href;
+  const setBase: HtmlToText.FormatCallback = ({ attribs }) => {
+    base ??= URL.parse((attribs as { href: string }).href, url)?.href;
+  };
   const text = convert(html, {
     wordwrap: false,
     limits: { maxDepth: 200 },
-    // Without a body tag, the whole document is the page.
-    baseElements: { selectors: /<body/i.test(html) ? ['title', 'body'] : [] },
+    // The whole document: a browser also shows what lies outside the body tag.
+    baseElements: { selectors: [] },
+    formatters: { setBase },
     selectors: [
       ...each('script style template nav svg img [hidden]', { format: 'skip' }),
+      // A page that hides all of itself does so until its scripts have run.
+      ...each('html[hidden] body[hidden]', { format: 'block' }),
+      ...each('base[href]', { format: 'setBase' }),
       ...each('h1 h2 h3 h4 h5 h6', { options: { uppercase: false } }),
       ...each('title tr dt dd', { format: 'block' }),
       ...each('td th', { format: 'inlineSurround', options: { suffix: ' | ' } }),
