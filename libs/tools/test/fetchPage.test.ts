@@ -133,6 +133,18 @@ test.each([
   expect((await fetchPage(await page('text/html', html), allowed)).text).toBe('Title\n\none\n\ntwo');
 });
 
+test.each(['', 'text', '; charset=utf-8'])('takes the malformed content type %j for none', async (type) => {
+  expect((await fetchPage(await page(type, 'words'), allowed)).text).toBe('words');
+});
+
+test('follows a redirect whose address is in UTF-8', async () => {
+  const location = Buffer.from('/café').toString('latin1');
+  const { url } = await serve((request, response) =>
+    request.url === '/' ? response.writeHead(302, { location }).end() : response.end(request.url),
+  );
+  expect((await fetchPage(url, allowed)).text).toBe('/caf%C3%A9');
+});
+
 test('follows the declared charset and bounds what it reads', async () => {
   expect((await fetchPage(await page('text/plain; charset=ISO-8859-1', Buffer.from([0xe9])), allowed)).text).toBe('é');
   const western = await page('text/plain; charset=windows-1252', Buffer.from([0x93, 0x80, 0x35, 0x94]));

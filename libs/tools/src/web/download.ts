@@ -30,7 +30,8 @@ export async function download(address: string, rules: AddressRules, signal: Abo
       const location = REDIRECTS.includes(response.status) && response.headers.get('location');
       if (!location) return await read(response);
       await response.body?.cancel();
-      url = webUrl(location, url.href);
+      // Headers are read as Latin-1, and servers write this one in UTF-8.
+      url = webUrl(Buffer.from(location, 'latin1').toString(), url.href);
     }
     throw new Error(`more than ${MAX_REDIRECTS} redirects`);
   } finally {
@@ -51,7 +52,7 @@ function connectorUnder(rules: AddressRules, signal: AbortSignal): buildConnecto
 
 async function read(response: Response): Promise<Download> {
   if (!response.ok) throw new Error(`HTTP ${response.status} ${response.statusText}`.trim());
-  const type = new MIMEType(response.headers.get('content-type')?.split(',')[0] ?? 'text/plain');
+  const type = contentType(response);
   if (PDF_TYPE.test(type.essence)) return downloadPdf(response, type);
   if (!TEXT_TYPE.test(type.essence)) throw new Error(`the content is ${type.essence}, not text or a PDF`);
   const { bytes, isCut } = await readBody(response, MAX_TEXT_BYTES);
@@ -59,6 +60,15 @@ async function read(response: Response): Promise<Download> {
   const kind = type.subtype.includes('html') ? 'html' : 'text';
   const text = decodeText(bytes, type.params.get('charset'), kind === 'html');
   return { kind, url: response.url, text, isCut };
+}
+
+/** One that is missing or malformed counts as plain text. */
+function contentType({ headers }: Response): MIMEType {
+  try {
+    return new MIMEType(headers.get('content-type')?.split(',')[0] ?? '');
+  } catch {
+    return new MIMEType('text/plain');
+  }
 }
 
 async function downloadPdf(response: Response, type: MIMEType): Promise<Download> {
