@@ -55,6 +55,13 @@ const STREAMS: Partial<Record<ModelApi, Record<string, [stream: string, reply: o
     ],
   },
   'anthropic-messages': {
+    'a stop reason and no last frame': [
+      sse([
+        { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'hi' } },
+        { type: 'message_delta', delta: { stop_reason: 'max_tokens' }, usage: { output_tokens: 7 } },
+      ]),
+      { text: 'hi', finish: 'length', tokens: { output: 7 } },
+    ],
     'whole arguments and no stop reason': [
       sse([
         ...[1, 2].map((n) => ({

@@ -38,7 +38,6 @@ const event = z.object({
 const parseFrame = frameParser(event);
 
 export function anthropicReader(reply: ReplyBuilder): FrameReader {
-  let stopReason = 'end_turn';
   return (data) => {
     const frame = parseFrame(data === '[DONE]' ? '{"type":"message_stop"}' : data);
     if (frame.type === 'error') throw streamError(frame.error ?? data);
@@ -46,9 +45,10 @@ export function anthropicReader(reply: ReplyBuilder): FrameReader {
     if (counts) readUsage(reply, counts);
     const content = frame.content_block ?? frame.delta;
     if (content) readPiece(reply, frame.index, content);
-    stopReason = frame.delta?.stop_reason ?? stopReason;
+    // Some compatible servers end with the stop reason, and send no last frame.
+    if (frame.delta?.stop_reason) reply.finish = finishOf(frame.delta.stop_reason);
     if (frame.type !== 'message_stop') return false;
-    reply.finish = finishOf(stopReason);
+    reply.finish ??= 'stop';
     return true;
   };
 }
