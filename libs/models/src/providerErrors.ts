@@ -66,6 +66,10 @@ const NOT_SERVED = anyOf(
 );
 const MODERATED = /flagged|moderation|content[ _](?:policy|filter)/i;
 
+/** The many codes of Responses for an image that it will not take, and those of a filter. */
+const REFUSED_IN_STREAM =
+  /\b(?:(?:invalid|unsupported|empty)\w*_image|image_(?:too|file|parse|content)_|content_(?:filter|policy))/;
+
 export function httpError(status: number, body: string, retryAfterMs: number | null): AttemptError {
   const cause = causeOf(body);
   // Gemini sends no Retry-After header.
@@ -81,7 +85,8 @@ export function httpError(status: number, body: string, retryAfterMs: number | n
 export function streamError(frame: unknown): AttemptError {
   const cause = causeOf(frame);
   const statuses = cause.codes.map((code) => STATUS_BY_NAME.get(code) ?? Number(code));
-  const status = statuses.find((code) => code >= 400 && code < 600) ?? 500;
+  const isRefused = [...cause.codes, ...cause.messages].some((words) => REFUSED_IN_STREAM.test(words));
+  const status = statuses.find((code) => code >= 400 && code < 600) ?? (isRefused ? 400 : 500);
   const message = cause.messages.join(': ') || JSON.stringify(frame);
   return new AttemptError(kindOf(status, cause), `error in the stream: ${message}`);
 }

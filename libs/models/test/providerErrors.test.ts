@@ -83,6 +83,12 @@ it.each([
   [error('No', { type: 'invalid_request_error', code: 'insufficient_quota' }), 'unpaid'],
   [error('Busy', { code: '1305' }), 'unavailable'],
   [wrapped('prompt is too long'), 'overflow'],
+  [{ code: 'invalid_image', message: 'The image is not valid' }, 'refused'],
+  [{ code: 'image_too_large', message: 'The image is over the limit' }, 'refused'],
+  [{ code: 'unsupported_image_media_type', message: 'No' }, 'refused'],
+  [error('The response was filtered', { code: 'content_filter' }), 'refused'],
+  [error("Error code: 400 - {'error': {'code': 'content_filter'}}"), 'refused'],
+  [error('The moderation service is down', { type: 'server_error' }), 'unavailable'],
 ])('reads the frame %j as %s', (frame, kind) => {
   expect(streamError(frame).kind).toBe(kind);
 });
