@@ -46,16 +46,19 @@ export function readEventStream(
     let done = false;
 
     // Only content restarts the clock: pings would keep a dead call alive for ever.
-    const timer = setTimeout(
-      () => stop(new AttemptError('timed_out', `no output for ${timeoutSeconds} s`)),
-      Math.min(timeoutSeconds * 1000, MAX_TIMER_MS),
-    );
+    const timer = setTimeout(onSilence, Math.min(timeoutSeconds * 1000, MAX_TIMER_MS));
     const onAbort = (): void => stop(signal.reason as Error);
     signal.addEventListener('abort', onAbort);
 
     function release(): void {
       clearTimeout(timer);
       signal.removeEventListener('abort', onAbort);
+    }
+
+    function onSilence(): void {
+      // A finished reply is kept even if its last frame never comes.
+      if (reply.finish !== null) resolve();
+      stop(new AttemptError('timed_out', `no output for ${timeoutSeconds} s`));
     }
 
     function stop(reason: Error): void {

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { describe, expect, it } from 'vitest';
 import { requestBody } from '#models/requestBody';
 import { assistant, connect, model, request, result, serve, sse, user } from './harness.js';
@@ -185,6 +186,17 @@ describe.concurrent('odd Chat Completions servers', () => {
     const reply = await connect(test, { p }).call(chosen);
     expect(reply).toMatchObject({ text: '🙂', finish: 'length', tokens: { output: 1 } });
     expect(reply.tokens.input).toBeGreaterThan(10);
+  });
+
+  it('keeps a finished reply whose stream is then left open, and hangs up', async (test) => {
+    const closes: Promise<unknown>[] = [];
+    const server = await serve(test, (out) => {
+      closes.push(once(out, 'close'));
+      out.write(sse([chat({ content: 'ok' }, 'stop')]));
+    });
+    const reply = await connect(test, { p: { ...server, timeoutSeconds: 0.5 } }).call(chosen);
+    expect(reply).toMatchObject({ text: 'ok', finish: 'stop' });
+    await Promise.all(closes);
   });
 
   it('retries an unreadable frame', async (test) => {
