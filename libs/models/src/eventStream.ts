@@ -37,6 +37,7 @@ export function readEventStream(
 ): Promise<void> {
   const { url, headers, body, timeoutSeconds, signal } = request;
   return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const decoder = new StringDecoder();
     let connection: Dispatcher.DispatchController | undefined;
     let stopped: Error | undefined;

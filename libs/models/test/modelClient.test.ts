@@ -95,6 +95,14 @@ describe.concurrent('ModelClient', () => {
     await hungUp;
   });
 
+  it('sends nothing when aborted as its attempt begins', async (test) => {
+    const p = await provider(test, () => ({ text: 'ok' }));
+    const stop = new AbortController();
+    const onAttempt = () => stop.abort('stopped');
+    await expect(connect(test, { p }).call(primary, { signal: stop.signal, onAttempt })).rejects.toBe('stopped');
+    expect(p.calls).toEqual([]);
+  });
+
   it('stops waiting for a retry when aborted', async (test) => {
     const p = await provider(test, () => ({ status: 429, headers: { 'retry-after': '250' } }));
     const stop = new AbortController();
