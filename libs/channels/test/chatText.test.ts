@@ -31,6 +31,11 @@ describe('splitting', () => {
     expect(splitText(text, 20).join('')).toBe(text);
   });
 
+  test('ends, even on half a surrogate pair before such a character', () => {
+    const text = `\ud800a${'\u0301'.repeat(50)}`;
+    expect(splitText(text, 20).join('')).toBe(text.toWellFormed());
+  });
+
   test('leaves no code block open in any piece', () => {
     const property = fc.property(textOf('a', 'word', ' ', '\n', 'x```', '```typescript\n'), (text) => {
       for (const piece of splitMarkdown(text, 100)) {

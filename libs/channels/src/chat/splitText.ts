@@ -19,9 +19,9 @@ function cutPoint(text: string, limit: number): number {
 /** Pieces of at most `limit` code units, none of them blank. */
 export function splitText(text: string, limit: number): string[] {
   const pieces: string[] = [];
-  for (let rest = text; rest !== '';) {
+  for (let rest = text.toWellFormed(); rest !== '';) {
     const end = rest.length <= limit ? rest.length : cutPoint(rest, limit);
-    pieces.push(rest.slice(0, end).toWellFormed());
+    pieces.push(rest.slice(0, end));
     rest = rest.slice(end);
   }
   return pieces.filter((piece) => piece.trim() !== '');
