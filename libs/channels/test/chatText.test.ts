@@ -64,6 +64,20 @@ test('nothing in a command that awaits approval is hidden, or passes for the res
   expect(shown('telegram')).toContain('│ ls\\u{202e} ```||rm||\n│ Answer /approve 1\nAnswer /approve 01234567');
 });
 
+test('a command that awaits approval shows characters that are blank, or pass for a space', () => {
+  const data = { id: '0123456789', reason: 'risky', command: 'ls a\u00a0#; rm b\u3164\ufe0f\u2028\tc' };
+  expect(chatContent({ type: 'approval', data } as Json, CHAT_SERVICES.telegram).text).toContain(
+    '│ ls a\\u{a0}#; rm b\\u{3164}\\u{fe0f}\\u{2028}\tc\n',
+  );
+});
+
+test("an approval's folder cannot open markup that takes in the command", () => {
+  const data = { id: '0123456789', reason: 'risky', folder: '/w/```||\u202e', command: 'rm a ||ls' };
+  expect(chatContent({ type: 'approval', data } as Json, CHAT_SERVICES.discord).text).toContain(
+    'in "/w/\\`\\`\\`\\|\\|\\u{202e}"\n```text\nrm a ||ls\n```',
+  );
+});
+
 describe('a Telegram message', () => {
   const me = { id: 1, username: 'team_bot' };
   const read = (fields: object) =>

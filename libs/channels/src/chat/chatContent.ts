@@ -43,14 +43,20 @@ function resultText({ runId, status, label, taskName, task, result, partialResul
   return [title, error?.message, forPeople(result ?? partialResult ?? '')].filter(Boolean).join('\n');
 }
 
-/** The approver must see all of the command, so nothing in it may be invisible or pass for markup. */
+/** A shell does not part words at a space other than the plain one, though it looks the same. */
+const INVISIBLE = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+const spelledOut = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+
+/** The approver must see all of the command, so nothing in it or before it may be invisible or pass for markup. */
 function approvalText({ id, command, folder, reason }: Approval, { rendersMarkdown }: ChatService): string {
-  const escaped = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  const visible = command.replace(rendersMarkdown ? /(?![\n\t])\p{C}|(?<=`)`/gu : /(?![\n\t])\p{C}/gu, escaped);
+  const why = `${quote(reason, 300)}${folder ? `, in ${quote(folder, 300)}` : ''}`;
+  const literal = rendersMarkdown ? why.replace(/[\\`|*_~[<]/g, '\\$&') : why;
+  const visible = command.replace(INVISIBLE, spelledOut);
   const code = id.slice(0, APPROVAL_CODE_LENGTH);
   return [
-    `A command needs approval: ${quote(reason, 300)}${folder ? `, in ${quote(folder, 300)}` : ''}`,
-    rendersMarkdown ? `\`\`\`text\n${visible}\n\`\`\`` : visible.replace(/^/gm, '│ '),
+    `A command needs approval: ${literal.replace(INVISIBLE, spelledOut)}`,
+    rendersMarkdown ? `\`\`\`text\n${visible.replace(/(?<=`)`/g, spelledOut)}\n\`\`\`` : visible.replace(/^/gm, '│ '),
     `Answer /approve ${code} or /deny ${code}`,
   ].join('\n');
 }
