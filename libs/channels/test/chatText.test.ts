@@ -78,6 +78,14 @@ test("an approval's folder cannot open markup that takes in the command", () => 
   );
 });
 
+test('a result says that it was cut, and what it was warned of', () => {
+  const warnings = ['the fallback q/m answered in place of p/m'];
+  const results = [{ label: 'a', status: 'completed', exitReason: 'output_limit', result: 'Half', warnings }];
+  expect(chatContent({ type: 'announcement', data: { results } } as Json, CHAT_SERVICES.telegram).text).toBe(
+    `"a": completed, but cut by the model's output limit\nWarning: ${warnings[0]}\nHalf`,
+  );
+});
+
 describe('a Telegram message', () => {
   const me = { id: 1, username: 'team_bot' };
   const read = (fields: object) =>

@@ -38,9 +38,22 @@ export function chatContent({ type, data }: OutboundMessage, service: ChatServic
   }
 }
 
-function resultText({ runId, status, label, taskName, task, result, partialResult, error }: Result): string {
-  const title = `${quote(label ?? taskName ?? task ?? runId, 80)}: ${status.replace('_', ' ')}`;
-  return [title, error?.message, forPeople(result ?? partialResult ?? '')].filter(Boolean).join('\n');
+const CUT_NOTES: Record<string, string> = {
+  output_limit: ", but cut by the model's output limit",
+  max_iterations: ', but cut short at its limit of tool rounds',
+};
+
+function resultText(run: Result): string {
+  const { runId, status, exitReason, label, taskName, task, result, partialResult, error, warnings = [] } = run;
+  const ending = status.replace('_', ' ') + (CUT_NOTES[exitReason ?? ''] ?? '');
+  return [
+    `${quote(label ?? taskName ?? task ?? runId, 80)}: ${ending}`,
+    error?.message,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    forPeople(result ?? partialResult ?? ''),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 /** A shell does not part words at a space other than the plain one, though it looks the same. */
