@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { chatContent } from '#channels/chat/chatContent';
+import { readMessage as readDiscord } from '#channels/chat/discord/discordMessages';
 import { readMessage as readMatrix } from '#channels/chat/matrix/matrixEvents';
 import { CHAT_SERVICES } from '#channels/chat/services';
 import { splitMarkdown, splitText } from '#channels/chat/splitText';
@@ -84,6 +85,29 @@ test('a result says that it was cut, and what it was warned of', () => {
   expect(chatContent({ type: 'announcement', data: { results } } as Json, CHAT_SERVICES.telegram).text).toBe(
     `"a": completed, but cut by the model's output limit\nWarning: ${warnings[0]}\nHalf`,
   );
+});
+
+describe('a Discord message', () => {
+  const blank = { type: 0, content: '', mentions: [], mention_roles: [], attachments: [] };
+  const read = (fields: object) =>
+    readDiscord({ id: '5', author: { id: '7', username: 'alice' }, ...blank, ...fields } as Json, {
+      place: { chatId: '1' },
+      isDirect: true,
+      ownIds: new Set(),
+      open: forever,
+    });
+
+  test('that is forwarded has the text and files of the original, and is no command', () => {
+    const message = { ...blank, content: '/stop all', attachments: [{ filename: 'a.txt' }] };
+    expect(read({ message_snapshots: [{ message }] })).toMatchObject({
+      text: 'Forwarded:\n/stop all',
+      files: [{ name: 'a.txt' }],
+    });
+  });
+
+  test('is not read if it has neither text nor files', () => {
+    expect(read({ sticker_items: [{ id: '1' }] })).toBeNull();
+  });
 });
 
 describe('a Telegram message', () => {

@@ -9,13 +9,18 @@ export interface Surroundings {
   open: (url: string, signal: AbortSignal) => Promise<AsyncIterable<Uint8Array>>;
 }
 
-/** `null` for a bot's message, and for Discord's own, such as the note that a thread was started. */
+/** `null` for a bot's message, for one with neither text nor files, and for Discord's own, such as the note of a new thread. */
 export function readMessage(
   message: APIMessage,
   { place, isDirect, ownIds, open }: Surroundings,
 ): IncomingMessage | null {
-  const { id, type, author, content, attachments } = message;
+  const { id, type, author, message_snapshots: snapshots = [] } = message;
   if (author.bot || message.webhook_id || (type !== MessageType.Default && type !== MessageType.Reply)) return null;
+  // A forwarded message has nothing of its own. The label keeps another person's words from being a command.
+  const forwarded = snapshots.map((snapshot) => snapshot.message);
+  const content = [message.content, ...forwarded.map((each) => `Forwarded:\n${each.content}`)].join('\n');
+  const attachments = [message, ...forwarded].flatMap((each) => each.attachments);
+  if (!content && attachments.length === 0) return null;
   const named = [...message.mentions.map((user) => user.id), ...message.mention_roles];
   const answered = message.referenced_message?.author.id;
   return {
