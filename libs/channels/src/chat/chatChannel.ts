@@ -9,7 +9,7 @@ import { threadsUnavailable } from '#domain/threads/threads';
 import type { Route } from '#domain/values';
 import { REDACTED } from '#domain/text/redact';
 import { MessageRejected, RateLimited, type Channel, type OutboundMessage, type Post } from '../channel.js';
-import type { Bot, ChatService, Listener, OutgoingFile, Place, Sending } from './bot.js';
+import type { Bot, ChatService, IncomingFile, Listener, OutgoingFile, Place, Sending } from './bot.js';
 import { chatContent } from './chatContent.js';
 import { CHAT_SERVICES, loadBot } from './services.js';
 import { splitMarkdown, splitText } from './splitText.js';
@@ -42,7 +42,7 @@ export class ChatChannel implements Channel {
   }
 
   listen(listener: Listener, signal: AbortSignal): Promise<void> {
-    return this.withBot((bot) => bot.listen(listener, signal));
+    return this.withBot((bot) => bot.listen(this.redacting(listener), signal));
   }
 
   async deliver(message: OutboundMessage, signal: AbortSignal, post: Post): Promise<void> {
@@ -113,12 +113,32 @@ export class ChatChannel implements Channel {
     try {
       return await use(await (this.bot ??= loadBot(this.config)));
     } catch (error) {
-      // A service or a proxy may quote the request in its answer.
-      if (error instanceof Error && error.message.includes(channelSecret(this.config))) {
-        error.stack = error.message = this.withoutSecret(error.message);
-      }
-      throw error;
+      throw this.redacted(error);
     }
+  }
+
+  /** Warnings and the errors of downloads do not leave a bot through `withBot`. */
+  private redacting(listener: Listener): Listener {
+    const fileOf = (file: IncomingFile): IncomingFile => ({
+      ...file,
+      open: (signal) => this.withBot(() => file.open(signal)),
+    });
+    return {
+      allows: (senderId) => listener.allows(senderId),
+      hear: (message) => listener.hear({ ...message, files: message.files.map(fileOf) }),
+      loadCursors: () => listener.loadCursors(),
+      saveCursor: (name, position) => listener.saveCursor(name, position),
+      onConnected: () => listener.onConnected(),
+      warn: (error) => listener.warn(this.redacted(error)),
+    };
+  }
+
+  /** A service or a proxy may quote the request in its answer. */
+  private redacted(error: unknown): unknown {
+    if (error instanceof Error && error.message.includes(channelSecret(this.config))) {
+      error.stack = error.message = this.withoutSecret(error.message);
+    }
+    return error;
   }
 
   private withoutSecret(text: string): string {

@@ -1,0 +1,57 @@
+// Answers of the services that their stand-ins do not give.
+import { EventEmitter, once } from 'node:events';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import type { IncomingMessage, Listener } from '#channels/chat/bot';
+import { ChatChannel } from '#channels/chat/chatChannel';
+import { serve } from '#test/chat/standIn';
+import { forever } from '#test/model';
+import type { Json } from '#test/rest';
+
+const never = () => new AbortController().signal;
+
+async function served(handle: Parameters<typeof serve>[0]): Promise<string> {
+  const { url, close } = await serve(handle);
+  onTestFinished(close);
+  return url;
+}
+
+/** The first thing of that kind that a listening bot reports. */
+async function firstOf<Value>(kind: 'message' | 'warning', config: Json): Promise<Value> {
+  const [events, stop] = [new EventEmitter(), new AbortController()];
+  onTestFinished(() => stop.abort());
+  const listener: Listener = {
+    allows: () => true,
+    hear: async (message) => void events.emit('message', message),
+    warn: (error) => events.emit('warning', error),
+    loadCursors: async () => new Map(),
+    saveCursor: async () => undefined,
+    onConnected: () => undefined,
+  };
+  new ChatChannel('it', config).listen(listener, stop.signal).catch(() => undefined);
+  return (await once(events, kind))[0];
+}
+
+describe('a token that the other side quotes', () => {
+  test('is not in the error of a download, which people are shown', async () => {
+    const message = { message_id: 1, chat: { id: 7 }, from: { id: 7 }, document: { file_id: 'f' } };
+    const apiRoot = await served(({ path, body }) => {
+      if (path.endsWith('getMe')) return [200, { ok: true, result: { id: 1, username: 'bot' } }];
+      if (path.endsWith('getFile')) return [400, { ok: false, error_code: 400, description: path }];
+      return body.offset ? forever() : [200, { ok: true, result: [{ update_id: 1, message }] }];
+    });
+    const { files } = await firstOf<IncomingMessage>('message', { type: 'telegram', botToken: '1:secret', apiRoot });
+    await expect(files[0]?.open(never())).rejects.toThrow('Telegram answered 400: /bot[redacted]/getFile');
+  });
+
+  test('is not in a warning', async () => {
+    const events = [{ type: 'm.room.member', state_key: '@bot:x', sender: '@a:x' }];
+    const homeserver = await served(({ path, url, headers }) => {
+      if (path.endsWith('whoami')) return [200, { user_id: '@bot:x' }];
+      if (!path.endsWith('sync')) return [403, { errcode: 'M_FORBIDDEN', error: headers.authorization }];
+      if (url.searchParams.has('since')) return forever();
+      return [200, { next_batch: '1', rooms: { invite: { '!r': { invite_state: { events } } } } }];
+    });
+    const warning = await firstOf<Error>('warning', { type: 'matrix', accessToken: 'secret', homeserver });
+    expect(warning.message).toBe('Matrix answered 403: M_FORBIDDEN Bearer [redacted]');
+  });
+});
