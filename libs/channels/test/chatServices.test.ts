@@ -3,11 +3,13 @@ import { EventEmitter, once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { IncomingMessage, Listener } from '#channels/chat/bot';
 import { ChatChannel } from '#channels/chat/chatChannel';
+import { loadBot } from '#channels/chat/services';
 import { serve } from '#test/chat/standIn';
 import { forever } from '#test/model';
 import type { Json } from '#test/rest';
 
 const never = () => new AbortController().signal;
+const sending = { place: { chatId: '1' }, key: 'k', signal: never() };
 
 async function served(handle: Parameters<typeof serve>[0]): Promise<string> {
   const { url, close } = await serve(handle);
@@ -54,4 +56,18 @@ describe('a token that the other side quotes', () => {
     const warning = await firstOf<Error>('warning', { type: 'matrix', accessToken: 'secret', homeserver });
     expect(warning.message).toBe('Matrix answered 403: M_FORBIDDEN Bearer [redacted]');
   });
+});
+
+test('Feishu is asked for a new token once it refuses the one it gave', async () => {
+  let issued = 0;
+  const domain = await served(({ path, headers }) => {
+    if (path.includes('/auth/')) return [200, { code: 0, tenant_access_token: `t-${++issued}`, expire: 7200 }];
+    const isRevoked = headers.authorization === 'Bearer t-1';
+    return isRevoked ? [400, { code: 99991663, msg: 'Invalid access token' }] : [200, { code: 0, data: {} }];
+  });
+  const bot = await loadBot({ type: 'feishu', appId: 'cli_0123456789abcdef', appSecret: 'secret', domain } as Json);
+  await expect(bot.sendText('x', sending)).rejects.toThrow('Feishu answered 401');
+  await bot.sendText('x', sending);
+  await bot.sendText('y', sending);
+  expect(issued).toBe(2);
 });

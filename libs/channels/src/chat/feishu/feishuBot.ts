@@ -4,7 +4,14 @@ import type { Bot, Listener, OutgoingFile, Sending } from '../bot.js';
 import { refusalOf, unreachable } from '../http.js';
 import { linkedSignal, untilAborted } from '../signals.js';
 import { readMessage, type MessageEvent, type Resource } from './feishuMessages.js';
-import { lark, type LarkClient, type LarkError, type LarkLogger, type LarkRequest } from './larkSdk.js';
+import {
+  lark,
+  type LarkClient,
+  type LarkError,
+  type LarkLogger,
+  type LarkRequest,
+  type LarkResponse,
+} from './larkSdk.js';
 
 const MESSAGES = '/open-apis/im/v1/messages';
 const TIMEOUT_MS = 60_000;
@@ -19,27 +26,24 @@ const ignore = (): void => undefined;
 /** The SDK logs whole requests, with the secret. */
 const SILENT: LarkLogger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
 
-function errorOf(error: LarkError, signal: AbortSignal): Error {
-  if (error.response) return refusalIn(error.response);
+function errorOf(error: Error, signal: AbortSignal): Error {
   const isOfToken = error.message.includes('tenant_access_token');
   return isOfToken ? new Error('Feishu refused appId and appSecret') : unreachable('Feishu', error, signal);
 }
 
-function refusalIn({ status, headers, data: { code = 0, msg = '' } = {} }: NonNullable<LarkError['response']>): Error {
-  const resetMs = Number(headers['x-ogw-ratelimit-reset']) * 1000 || 1000;
-  return refusalOf('Feishu', STATUS_BY_CODE.get(code) ?? status, code ? `${code} ${msg}` : '', resetMs);
-}
+/** With a cache of its own, so that a new client asks for a new token. */
+const newClient = ({ appId, appSecret, domain }: FeishuConfig): LarkClient =>
+  new lark.Client({ appId, appSecret, domain, logger: SILENT, cache: new lark.DefaultCache() });
 
 /** A message of type `text` would read `<at>` tags and links in it. The text of a `post` is shown as it is. */
 const literal = (text: string): [string, object] => ['post', { zh_cn: { content: [[{ tag: 'text', text }]] } }];
 
 /** A custom app's bot, on Feishu or Lark. A thread's id is that of its first message, which is what replies go to. */
 export class FeishuBot implements Bot {
-  private readonly client: LarkClient;
+  private client: LarkClient;
 
   constructor(private readonly config: FeishuConfig) {
-    const { appId, appSecret, domain } = config;
-    this.client = new lark.Client({ appId, appSecret, domain, logger: SILENT });
+    this.client = newClient(config);
   }
 
   /** The SDK confirms an event when its handler resolves. Feishu sends one again that was not confirmed in time. */
@@ -108,7 +112,7 @@ export class FeishuBot implements Bot {
     const over = linkedSignal(signal, TIMEOUT_MS);
     const answer = await this.request<Answer & { code: number }>(request, over.signal).finally(over.release);
     if (answer.code === 0) return answer;
-    throw refusalIn({ status: 400, headers: {}, data: answer });
+    throw this.refusalIn({ status: 400, headers: {}, data: answer });
   }
 
   private async request<Answer>(request: LarkRequest, signal: AbortSignal): Promise<Answer> {
@@ -116,7 +120,16 @@ export class FeishuBot implements Bot {
       // The request for a token, which the SDK may make first, takes no signal.
       return (await untilAborted(this.client.request({ ...request, signal }), signal)) as Answer;
     } catch (error) {
-      throw errorOf(error as LarkError, signal);
+      const { response } = error as LarkError;
+      throw response ? this.refusalIn(response) : errorOf(error as Error, signal);
     }
+  }
+
+  private refusalIn({ status, headers, data: { code = 0, msg = '' } = {} }: LarkResponse): Error {
+    const meant = STATUS_BY_CODE.get(code) ?? status;
+    // The SDK would go on with a revoked token until its two hours are over.
+    if (meant === 401) this.client = newClient(this.config);
+    const resetMs = Number(headers['x-ogw-ratelimit-reset']) * 1000 || 1000;
+    return refusalOf('Feishu', meant, code ? `${code} ${msg}` : '', resetMs);
   }
 }

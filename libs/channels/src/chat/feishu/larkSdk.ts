@@ -9,9 +9,15 @@ export interface LarkRequest {
   responseType?: 'stream';
 }
 
+export interface LarkResponse {
+  status: number;
+  headers: Record<string, string | undefined>;
+  data?: { code?: number; msg?: string };
+}
+
 /** What axios throws. It holds the request, and so the secret. */
 export interface LarkError extends NodeJS.ErrnoException {
-  response?: { status: number; headers: Record<string, string | undefined>; data?: { code?: number; msg?: string } };
+  response?: LarkResponse;
 }
 
 export type LarkLogger = Record<'error' | 'warn' | 'info' | 'debug' | 'trace', (...parts: unknown[]) => void>;
@@ -40,7 +46,8 @@ export interface LarkClient {
 }
 
 interface LarkSdk {
-  Client: new (options: Options) => LarkClient;
+  Client: new (options: Options & { cache: object }) => LarkClient;
+  DefaultCache: new () => object;
   EventDispatcher: new (options: Pick<Options, 'logger'>) => Dispatcher;
   WSClient: new (options: SocketOptions) => {
     start(options: { eventDispatcher: Dispatcher }): Promise<void>;
