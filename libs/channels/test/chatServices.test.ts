@@ -1,9 +1,12 @@
 // Answers of the services that their stand-ins do not give.
 import { EventEmitter, once } from 'node:events';
+import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { RateLimited } from '#channels/channel';
 import type { IncomingMessage, Listener } from '#channels/chat/bot';
 import { ChatChannel } from '#channels/chat/chatChannel';
 import { loadBot } from '#channels/chat/services';
+import { startFeishu } from '#test/chat/feishu';
 import { serve } from '#test/chat/standIn';
 import { forever } from '#test/model';
 import type { Json } from '#test/rest';
@@ -70,4 +73,22 @@ test('Feishu is asked for a new token once it refuses the one it gave', async ()
   await bot.sendText('x', sending);
   await bot.sendText('y', sending);
   expect(issued).toBe(2);
+});
+
+test("a download that meets Feishu's rate limit can be tried again", async () => {
+  const feishu = await startFeishu();
+  onTestFinished(feishu.close);
+  let downloads = 0;
+  const domain = await served(async ({ method, url, headers, raw }) => {
+    if (url.pathname.includes('/resources/') && downloads++ === 0) return [400, { code: 99991400, msg: 'Too fast' }];
+    const response = await fetch(feishu.config.domain + url.pathname, {
+      ...{ method, body: method === 'GET' ? null : new Uint8Array(raw) },
+      headers: { authorization: headers.authorization ?? '', 'content-type': 'application/json' },
+    });
+    return [response.status, Buffer.from(await response.arrayBuffer())];
+  });
+  await feishu.write({ chatId: await feishu.newChat() }, 'see', { file: { name: 'a.txt', content: 'A' } });
+  const [file] = (await firstOf<IncomingMessage>('message', { ...feishu.config, domain })).files;
+  await expect(file?.open(never())).rejects.toBeInstanceOf(RateLimited);
+  expect(String(await buffer(await file!.open(never())))).toBe('A');
 });

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import type { FeishuConfig } from '#config/schema/chat';
 import type { Bot, Listener, OutgoingFile, Sending } from '../bot.js';
@@ -25,6 +27,13 @@ const STATUS_BY_CODE = new Map([
 const ignore = (): void => undefined;
 /** The SDK logs whole requests, with the secret. */
 const SILENT: LarkLogger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore };
+
+/** The refusal of a download comes as a stream, like the file. */
+async function withBody(response: LarkResponse, signal: AbortSignal): Promise<LarkResponse> {
+  if (!(response.data instanceof Readable)) return response;
+  const data = await untilAborted(json(response.data), signal).catch(ignore);
+  return { ...response, data: data ?? {} };
+}
 
 function errorOf(error: Error, signal: AbortSignal): Error {
   const isOfToken = error.message.includes('tenant_access_token');
@@ -121,7 +130,7 @@ export class FeishuBot implements Bot {
       return (await untilAborted(this.client.request({ ...request, signal }), signal)) as Answer;
     } catch (error) {
       const { response } = error as LarkError;
-      throw response ? this.refusalIn(response) : errorOf(error as Error, signal);
+      throw response ? this.refusalIn(await withBody(response, signal)) : errorOf(error as Error, signal);
     }
   }
 
