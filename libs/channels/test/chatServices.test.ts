@@ -92,3 +92,15 @@ test("a download that meets Feishu's rate limit can be tried again", async () =>
   await expect(file?.open(never())).rejects.toBeInstanceOf(RateLimited);
   expect(String(await buffer(await file!.open(never())))).toBe('A');
 });
+
+test.each([
+  ['forum', 15],
+  ['media channel', 16],
+])('a thread in a Discord %s is a post, with its first message', async (_, type) => {
+  const apiRoot = await served(({ method, body }) => {
+    if (method === 'GET') return [200, { id: '1', type }];
+    return body.message ? [201, { id: '2' }] : [400, { code: 50035, message: 'Invalid Form Body' }];
+  });
+  const bot = await loadBot({ type: 'discord', token: 'secret', apiRoot } as Json);
+  expect(await bot.openThread('Title', sending)).toBe('2');
+});

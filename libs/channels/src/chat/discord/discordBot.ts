@@ -55,9 +55,9 @@ export class DiscordBot implements Bot {
     const parent = await this.call<APIChannel>(signal, (rest) => rest.get(Routes.channel(parentId), { signal }));
     if (parent.type === ChannelType.DM) throw new MessageRejected('a direct chat has no threads', { isFinal: true });
     const name = shorten(title, MAX_THREAD_NAME);
-    // In a forum, a thread is a post, and needs its first message.
+    // In a forum or a media channel, a thread is a post, and needs its first message.
     const body =
-      parent.type === ChannelType.GuildForum
+      parent.type === ChannelType.GuildForum || parent.type === ChannelType.GuildMedia
         ? { name, message: { content: name, ...NO_PINGS } }
         : { name, type: ChannelType.PublicThread };
     return (await this.call<APIChannel>(signal, (rest) => rest.post(Routes.threads(parentId), { body, signal }))).id;
