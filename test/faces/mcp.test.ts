@@ -19,7 +19,7 @@ beforeAll(async () => {
   ];
   server = await startOffshoot({
     config: { auth: { keys } },
-    answer: ({ who }) => (who.startsWith('stuck') ? forever() : { text: `I am ${who}` }),
+    answer: ({ who }) => (who.startsWith('stuck') ? forever() : { text: who === 'empty' ? '[]' : `I am ${who}` }),
   });
 });
 afterAll(() => server.close());
@@ -148,4 +148,12 @@ test('a host uploads a file, attaches it, and reads one back in parts', async ()
     content: 'AP8=',
   });
   await expect(call('upload_file', { name: 'b', content: '?', encoding: 'base64' })).rejects.toThrow(/not base64/);
+});
+
+test('wait gives the warnings of a run, and an output that is an empty list', async () => {
+  const { call } = await host('modern', 'http');
+  const { runId } = await call('spawn', { task: '@empty', outputSchema: { type: 'array' }, resumeSessionId: 'x' });
+  expect((await call('wait', { runId })).runs).toMatchObject([
+    { status: 'completed', output: [], warnings: [expect.stringContaining('resumeSessionId')] },
+  ]);
 });

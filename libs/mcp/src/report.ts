@@ -21,8 +21,19 @@ export function brief({ runId, delegationId, taskName, label, task, status, acti
 }
 
 export function report(run: Run): object {
-  const { exitReason, result, output, partialResult, error, missedSteers, filesTouched, worktree, statsLine } = run;
-  const ending = { exitReason, result, output, partialResult, error, missedSteers, filesTouched, worktree, statsLine };
+  const { exitReason, result, partialResult, error, warnings, missedSteers, filesTouched, worktree, statsLine } = run;
+  const ending = {
+    exitReason,
+    result,
+    partialResult,
+    error,
+    warnings,
+    missedSteers,
+    filesTouched,
+    worktree,
+    statsLine,
+  };
   const files = run.files.map(({ fileId, name, size }) => ({ fileId, name, size }));
-  return { ...brief(run), ...withoutBlanks({ ...ending, files }) };
+  // An empty list is an output like any other.
+  return { ...brief(run), ...withoutBlanks({ ...ending, files }), ...(run.output !== null && { output: run.output }) };
 }
