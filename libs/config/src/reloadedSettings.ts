@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Config } from './config.js';
+import type { Config, ToolsConfig } from './config.js';
 import { ConfigError } from './configError.js';
 import { parseFile } from './configFile.js';
 
@@ -20,6 +20,20 @@ const RELOADED = [
 
 export type ReloadedSettings = Pick<Config, (typeof RELOADED)[number]>;
 
+/** Where each is set, for messages. */
+const TOOL_KEYS: Record<keyof ToolsConfig, string> = {
+  roots: 'tools.fs.roots',
+  execTimeoutSeconds: 'tools.exec.timeoutSeconds',
+  passEnv: 'tools.exec.passEnv',
+  ssh: 'tools.exec.ssh',
+  hosted: 'the variables of Modal or Daytona',
+  approvals: 'approvals or tools.exec.mode',
+  allowPrivateNetwork: 'tools.web.fetch.allowPrivateNetwork',
+  useTrustedEnvProxy: 'tools.web.fetch.useTrustedEnvProxy',
+  search: 'tools.web.search',
+  browser: 'browser',
+};
+
 /** Pools, queues, servers and timers were made from these. */
 function fixedAtStart(config: Config): Map<string, unknown> {
   const { maxConcurrent, recovery, workspaceCleanup } = config.settings.subagents;
@@ -29,8 +43,8 @@ function fixedAtStart(config: Config): Map<string, unknown> {
     ['subagents.recovery', recovery],
     ['subagents.workspaceCleanup', workspaceCleanup],
     ['mcp.servers', mcpServers],
-    ['acp.agents', harnesses],
-    ...Object.entries(tools).map(([name, value]) => [`tools.${name}`, value] as const),
+    ['acp.agents or acp.allowedAgents', harnesses],
+    ...Object.entries(TOOL_KEYS).map(([name, key]) => [key, tools[name as keyof ToolsConfig]] as const),
     ...Object.entries(rest).filter(([name]) => !RELOADED.some((reloaded) => reloaded === name)),
   ]);
 }
@@ -41,6 +55,12 @@ export function reloadedSettings(current: Config, next: Config): ReloadedSetting
   if (next.file !== null && parseFile(next.file).isBlank) throw new ConfigError(next.file, ['is empty']);
   if (next.file === null && current.file !== null) throw new ConfigError(current.file, ['is gone']);
   const [before, after] = [fixedAtStart(current), fixedAtStart(next)];
+  // `cluster.workerConcurrency` is `subagents.maxConcurrent` by default, and then only follows it.
+  if (
+    [current, next].every(({ cluster, settings }) => cluster.workerConcurrency === settings.subagents.maxConcurrent)
+  ) {
+    after.set('cluster', { ...next.cluster, workerConcurrency: current.cluster.workerConcurrency });
+  }
   const changed = [...after].filter(([name, value]) => !isDeepStrictEqual(value, before.get(name)));
   if (changed.length > 0) {
     throw new ConfigError(next.file, [`a change to ${changed.map(([name]) => name).join(', ')} needs a restart`]);

@@ -24,9 +24,15 @@ test('a secret that left the file is still hidden', () => {
 
 test.each([
   [{ cluster: { leaseSeconds: 30 } }, 'a change to cluster needs a restart'],
-  [{ approvals: { deny: ['rm *'] } }, 'a change to tools.approvals needs a restart'],
+  [{ cluster: { workerConcurrency: 3 } }, 'a change to cluster needs a restart'],
+  [{ approvals: { deny: ['rm *'] } }, 'a change to approvals or tools.exec.mode needs a restart'],
+  [{ tools: { fs: { roots: ['/srv'] } } }, 'a change to tools.fs.roots needs a restart'],
+  [{ tools: { exec: { timeoutSeconds: 5 } } }, 'a change to tools.exec.timeoutSeconds needs a restart'],
+  [{ acp: { allowedAgents: ['codex'] } }, 'a change to acp.agents or acp.allowedAgents needs a restart'],
   [{ mcp: { servers: { docs: { command: 'docs' } } } }, 'a change to mcp.servers needs a restart'],
-  [subagents({ maxConcurrent: 3 }), 'a change to subagents.maxConcurrent'],
+  [subagents({ maxConcurrent: 3 }), 'a change to subagents.maxConcurrent needs a restart'],
+  [{ ...subagents({ maxConcurrent: 3 }), cluster: { workerConcurrency: 8 } }, 'subagents.maxConcurrent needs'],
+  [{ ...subagents({ maxConcurrent: 3 }), cluster: { workerConcurrency: 2 } }, 'subagents.maxConcurrent, cluster needs'],
   [' \n', 'offshoot.json: is empty'],
   [null, 'offshoot.json: is gone'],
 ])('%j is refused', (after, reason) => {
