@@ -33,12 +33,13 @@ function expandText(text: string, source: Source): string | symbol {
   return unset[0] === undefined ? expanded : Symbol(unset[0]);
 }
 
-/** OpenClaw's `env` and `env.vars`: variables for the file itself and for provider keys. The process's own win. */
+/** Adds OpenClaw's `env` and `env.vars`. The process's own variables win, unless they are empty. */
 export function withFileVariables(env: NodeJS.ProcessEnv, block: unknown): NodeJS.ProcessEnv {
   if (!isRecord(block)) return env;
   const declared = Object.entries({ ...block, ...(isRecord(block.vars) && block.vars) });
   const literal = declared.filter(
     (entry): entry is [string, string] => typeof entry[1] === 'string' && !entry[1].includes('${'),
   );
-  return { ...Object.fromEntries(literal), ...env };
+  const own = Object.entries(env).filter(([, value]) => value?.trim());
+  return Object.fromEntries([...literal, ...own]);
 }

@@ -162,6 +162,11 @@ describe('sections', () => {
 });
 
 describe('variables', () => {
+  it.each(['', ' '])('takes a variable that is %j from the env block', (OPENAI_API_KEY) => {
+    const config = load({ env: { OPENAI_API_KEY: 'from-file' } }, { OPENAI_API_KEY });
+    expect(keysOf(config, 'openai')).toEqual(['from-file']);
+  });
+
   it('fills in text, numbers, references and the env block, once', () => {
     const apiKey = ['${A}', '$${A}', { source: 'env', provider: 'default', id: 'B' }];
     const file = { env: { vars: { A: 'loses', B: 'b' } }, models: { providers: { local: { ...local, apiKey } } } };
