@@ -63,7 +63,13 @@ function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
   const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true });
   const fault = document.errors.find((error) => error.code !== 'DUPLICATE_KEY');
   if (fault) throw fault;
+  yaml().visit(document, { Scalar: (_, node) => keepDigits(node) });
   return { data: document.toJS() ?? {}, repeatedLines: document.errors.map((error) => error.linePos?.[0].line ?? 0) };
+}
+
+/** An id such as Discord's has more digits than a number holds, so it stays text. */
+function keepDigits(node: Yaml.Scalar): void {
+  if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) node.value = node.source;
 }
 
 function parseJson5(text: string): { data: unknown; repeatedLines: number[] } {

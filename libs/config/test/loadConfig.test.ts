@@ -310,6 +310,12 @@ describe('files as people save them', () => {
     expect(config.warnings).toEqual([expect.stringContaining(`${name}:2: repeats a key`)]);
   });
 
+  it('keeps every digit of a long id in YAML', () => {
+    const id = '1234567890123456789';
+    const config = load(`mcp_servers: {chat: {command: chat, args: [${id}], env: {GUILD: ${id}}}}`);
+    expect(config.mcpServers.get('chat')).toMatchObject({ args: [id], env: { GUILD: id } });
+  });
+
   it('says that a file is empty, as a failed export leaves it', () => {
     expect(load('').warnings).toEqual([expect.stringContaining('offshoot.yaml: is empty')]);
   });
