@@ -43,9 +43,7 @@ export function parseFile(file: string): ParsedFile {
     if (!isRecord(data)) throw new Error('must hold an object of settings');
     return { data, repeatedLines, isBlank: text.trim() === '' };
   } catch (error) {
-    // The rest of a YAML message quotes the file, which may hold keys.
-    const [cause = ''] = (error as Error).message.split(/:?\n/);
-    throw new ConfigError(file, [cause]);
+    throw new ConfigError(file, [(error as Error).message]);
   }
 }
 
@@ -60,11 +58,39 @@ function readText(file: string): string {
 }
 
 function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
-  const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true });
+  const lineCounter = new (yaml().LineCounter)();
+  const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), {
+    merge: true,
+    lineCounter,
+    prettyErrors: false,
+  });
+  const fail = (message: string, offset = 0): never => {
+    const { line, col } = lineCounter.linePos(offset);
+    // What follows a colon quotes the file, which may hold keys.
+    throw new Error(`${message.split(/\b: /)[0]} at line ${line}, column ${col}`);
+  };
   const fault = document.errors.find((error) => error.code !== 'DUPLICATE_KEY');
-  if (fault) throw fault;
+  if (fault) fail(fault.message, fault.pos[0]);
+  const alias = unresolvedAlias(document);
+  if (alias) fail('A value that starts with * needs quotes, or an earlier anchor', alias.range?.[0]);
   yaml().visit(document, { Scalar: (_, node) => keepDigits(node) });
-  return { data: document.toJS() ?? {}, repeatedLines: document.errors.map((error) => error.linePos?.[0].line ?? 0) };
+  return {
+    data: document.toJS() ?? {},
+    repeatedLines: document.errors.map(({ pos }) => lineCounter.linePos(pos[0]).line),
+  };
+}
+
+/** The library's own error for one has its text, which may be a password, and not its line. */
+function unresolvedAlias(document: Yaml.Document): Yaml.Alias | undefined {
+  const anchors = new Set<string | undefined>();
+  let found: Yaml.Alias | undefined;
+  yaml().visit(document, {
+    Value: (_, node) => void anchors.add(node.anchor),
+    Alias(_, node) {
+      if (!anchors.has(node.source)) found ??= node;
+    },
+  });
+  return found;
 }
 
 /** An id such as Discord's has more digits than a number holds, so it stays text. */

@@ -320,6 +320,12 @@ describe('files as people save them', () => {
     expect(load('').warnings).toEqual([expect.stringContaining('offshoot.yaml: is empty')]);
   });
 
+  it.each(['*hunter2', '|hunter2', '>hunter2'])('gives the line of the unquoted %s, and not its text', (password) => {
+    const loading = () => load(`model:\n  api_key: ${password}`);
+    expect(loading).toThrow('at line 2');
+    expect(loading).not.toThrow('hunter2');
+  });
+
   it('names the place of a syntax error without quoting the file', () => {
     expect(() => load('model:\n  api_key: sk-secret: x')).toThrow(/offshoot\.yaml: [^\n]* at line 2, column \d+$/);
     expect(() => loadFile('offshoot.json5', '{\na: }')).toThrow(/offshoot\.json5: .* at 2:4/);
