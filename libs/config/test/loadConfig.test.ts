@@ -200,6 +200,7 @@ describe('an upstream file', () => {
     [{ Tools: { deny: ['exec'] } }, 'Tools.deny: this restriction is NOT enforced'],
     [sandbox({ docker: { image: 'debian' } }), 'sandbox.docker: its image and mounts are NOT applied'],
     [{ approvals: { mode: 'off' } }, `approvals.mode: Hermes's "off" is read as "deny"`],
+    [{ approvals: { mode: false } }, `approvals.mode: Hermes's "off" is read as "deny"`],
   ])('gives %j a warning of its own', (file, warning) => {
     expect(load(file).warnings).toContainEqual(expect.stringContaining(warning));
   });

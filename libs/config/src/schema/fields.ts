@@ -42,6 +42,10 @@ export const fromText = <T extends z.ZodType>(read: (text: string) => unknown, s
 export const orBlank = <T extends z.ZodType>(schema: T): Read<z.ZodOptional<T>> =>
   fromText((value) => (value === '' ? undefined : value), schema.optional());
 
+/** `false` is what a YAML 1.1 writer makes of `off`. */
+export const falseAsOff = <T extends z.ZodType>(schema: T): Read<T> =>
+  z.preprocess((value) => (value === false ? 'off' : value), schema);
+
 export const numeric = (schema: z.ZodType<number>): z.ZodType<number> =>
   fromText((value) => (/^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
 

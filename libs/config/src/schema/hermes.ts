@@ -4,6 +4,7 @@ import { terminalContainerKeys } from './containers.js';
 import {
   strictSection,
   count,
+  falseAsOff,
   flag,
   fromText,
   httpUrl,
@@ -48,8 +49,7 @@ const fallbacks = z.preprocess(
 );
 export type FallbackSection = z.output<typeof fallbacks>;
 
-/** `false` is what a YAML 1.1 writer makes of `off`. */
-const reasoningEffort = z.preprocess((value) => (value === false ? 'off' : value), orBlank(thinking));
+const reasoningEffort = falseAsOff(orBlank(thinking));
 
 /** `null` is no limit, which Hermes writes as a word or as a number below 1. */
 const turnLimit = fromText(

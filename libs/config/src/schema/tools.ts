@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { backendsFor } from '#workspaces/backends/registry';
-import { strictSection, flag, listOf, oneOf, port, seconds, openSection, text, toolNames } from './fields.js';
+import {
+  strictSection,
+  falseAsOff,
+  flag,
+  listOf,
+  oneOf,
+  port,
+  seconds,
+  openSection,
+  text,
+  toolNames,
+} from './fields.js';
 import { UPSTREAM_KEYS } from './upstreamKeys.js';
 import { webSearch } from './web.js';
 
@@ -67,7 +78,11 @@ export const tools = openSection(
 
 /** The last three modes are Hermes's. */
 export const approvals = strictSection(
-  { mode: oneOf('deny', 'approve', 'ask', 'manual', 'smart', 'off'), require: listOf(text), deny: listOf(text) },
+  {
+    mode: falseAsOff(oneOf('deny', 'approve', 'ask', 'manual', 'smart', 'off')),
+    require: listOf(text),
+    deny: listOf(text),
+  },
   [
     'exec',
     'plugin',
