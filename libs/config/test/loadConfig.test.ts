@@ -167,6 +167,11 @@ describe('variables', () => {
     expect(keysOf(config, 'openai')).toEqual(['from-file']);
   });
 
+  it("fills in the delivery hook's timeout", () => {
+    const deliveryHook = { url: hook.url, secret: hook.secret, timeoutMs: '${WAIT}' };
+    expect(load({ deliveryHook }, { WAIT: '900' }).deliveryHook?.timeoutMs).toBe(900);
+  });
+
   it('fills in text, numbers, references and the env block, once', () => {
     const apiKey = ['${A}', '$${A}', { source: 'env', provider: 'default', id: 'B' }];
     const file = { env: { vars: { A: 'loses', B: 'b' } }, models: { providers: { local: { ...local, apiKey } } } };

@@ -10,6 +10,7 @@ import {
   identifier,
   filterEntries,
   listOf,
+  numeric,
   oneOf,
   scalar,
   seconds,
@@ -61,7 +62,9 @@ const http = z.strictObject({
   ),
 });
 
-export const deliveryHook = http.omit({ type: true }).extend({ timeoutMs: z.int().min(1).max(60_000).optional() });
+export const deliveryHook = http
+  .omit({ type: true })
+  .extend({ timeoutMs: numeric(z.int().min(1).max(60_000)).optional() });
 
 const everyChannel = {
   enabled: flag.optional(),
