@@ -4,6 +4,7 @@ import { findKeys, isEmpty } from './keyPaths.js';
 import { DOCKER_RESTRICTIONS, hasIsolatedWorkspace } from './sandbox.js';
 import { flag } from './schema/fields.js';
 import type { FileConfig } from './schema/file.js';
+import { isTurnedOff } from './schema/service.js';
 
 export interface RestrictionContext {
   file: FileConfig;
@@ -179,7 +180,7 @@ const HERMES: UnsupportedRestriction[] = [
   },
   {
     keys: ['mcp_servers.*'],
-    when: (server) => !has(server, 'enabled', isOff) && has(server, 'trust', (trust) => !is('full')(trust)),
+    when: (server) => !isTurnedOff(server) && has(server, 'trust', (trust) => !is('full')(trust)),
     advice: 'MCP calls need no approval here, so list its harmless tools in tools.include and remove `trust`',
   },
   {

@@ -195,6 +195,10 @@ describe('an upstream file', () => {
     ]);
   });
 
+  it.each([{ enabled: false }, { disabled: true }])('starts with an untrusted MCP server that has %j', (off) => {
+    expect(load({ mcp_servers: { db: { command: 'db', trust: 'untrusted', ...off } } }).mcpServers.size).toBe(0);
+  });
+
   it("honours Hermes's ssh terminal", () => {
     const config = load('terminal: {backend: ssh, ssh_host: box, ssh_user: me, ssh_port: 2222}');
     expect(config.settings.tools.backend).toBe('ssh');

@@ -85,7 +85,7 @@ const channel = z
     ]),
   );
 
-const isTurnedOff = (section: unknown): boolean =>
+export const isTurnedOff = (section: unknown): boolean =>
   isRecord(section) &&
   (flag.safeParse(section.enabled).data === false || flag.safeParse(section.disabled).data === true);
 
