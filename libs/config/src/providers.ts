@@ -93,6 +93,8 @@ export function resolveProviders(file: FileConfig, env: Environment, source: Sou
       const keys = section.api_key
         ? [{ label: `${key}.api_key`, key: section.api_key }]
         : keyIn(section.key_env, source);
+      // The name is left out, since it may be the key itself.
+      if (section.key_env && keys.length === 0) source.warn(`${key}.key_env`, 'names a variable that is not set');
       return {
         ...base,
         api: apiOfMode(section.api_mode) ?? base.api,

@@ -150,6 +150,11 @@ describe("Hermes's model keys", () => {
     expect(review({ provider: 'auto', model: '' })).toBeNull();
   });
 
+  it('warns of a key_env that is not set', () => {
+    const providers = { lab: { base_url: local.baseUrl, key_env: 'LAB_KEY' } };
+    expect(load({ providers }).warnings).toEqual(['providers.lab.key_env: names a variable that is not set']);
+  });
+
   it('reads named endpoints', () => {
     const providers = { lab: { base_url: local.baseUrl, key_env: 'LAB_KEY' } };
     const config = load(
