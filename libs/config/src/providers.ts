@@ -64,9 +64,9 @@ export function resolveProviders(file: FileConfig, env: Environment, source: Sou
   const providers = new Map<string, Provider>();
   for (const [name, preset] of Object.entries(BUILT_IN)) {
     // Servers that stand in for OpenAI all speak Chat Completions; few speak Responses.
-    const customUrl = name === 'openai' && env.OPENAI_BASE_URL !== preset.baseUrl ? env.OPENAI_BASE_URL : undefined;
-    const base = customUrl ? providerAt(customUrl) : { ...providerAt(preset.baseUrl), api: preset.api };
-    providers.set(name, { ...base, keyVariable: preset.keyVariable, keys: keyIn(preset.keyVariable, source) });
+    const base = providerAt((name === 'openai' && env.OPENAI_BASE_URL) || preset.baseUrl);
+    const api = base.baseUrl === preset.baseUrl ? preset.api : base.api;
+    providers.set(name, { ...base, api, keyVariable: preset.keyVariable, keys: keyIn(preset.keyVariable, source) });
   }
 
   const declaredAt = new Map<string, string>();

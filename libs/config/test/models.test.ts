@@ -17,6 +17,7 @@ describe('with no model in the file', () => {
       'openai/a/b',
       'openai-completions',
     ],
+    [{ OPENAI_API_KEY: 'k', OPENAI_BASE_URL: 'https://api.openai.com/v1/' }, 'openai/gpt-6-luna', 'openai-responses'],
     [{ ANTHROPIC_API_KEY: 'k', OFFSHOOT_MODEL: 'x' }, 'anthropic/x', 'anthropic-messages'],
     [
       { OPENAI_API_KEY: 'k', ANTHROPIC_API_KEY: 'k', OFFSHOOT_MODEL: 'anthropic/x' },
