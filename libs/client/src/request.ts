@@ -60,6 +60,7 @@ export const randomId = (bytes: number): string =>
 
 /** Prepared once and sent as often as needed, so that every attempt has the same idempotency key. */
 export function prepare(name: EndpointName, input: AnyInput = {}): PreparedRequest {
+  if (!Object.hasOwn(routes, name)) throw new OffshootError('invalid_request', `There is no endpoint "${name}"`);
   const { params = {}, query = {}, body = {}, signal } = input;
   const [method, template] = routes[name];
   const path = template.replace(/:(\w+)/g, (_, param: string) => segment(param, params[param])) + search(query);
@@ -73,7 +74,13 @@ export function prepare(name: EndpointName, input: AnyInput = {}): PreparedReque
   return { ...request, headers, body: JSON.stringify(body) };
 }
 
-function segment(param: string, value = ''): string {
+function segment(param: string, given: unknown): string {
+  // Plain JavaScript may pass anything. A number is a fair name, or a place in a list.
+  if (typeof given !== 'string' && typeof given !== 'number') {
+    const found = given === null ? 'null' : typeof given === 'object' ? 'an object' : typeof given;
+    throw new OffshootError('invalid_request', `${param} must be a string, not ${found}`);
+  }
+  const value = String(given);
   // A URL drops these segments, even when they are escaped, and would name another route.
   if (['', '.', '..'].includes(value)) throw new OffshootError('invalid_request', `${param} must not be "${value}"`);
   return encodeURIComponent(value);

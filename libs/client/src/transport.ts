@@ -37,12 +37,15 @@ export class Transport {
     if (/[^ -~]/.test(this.#apiKey)) throw new OffshootError('unauthorized', 'The API key must be one line of ASCII');
   }
 
-  call<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
+  async call<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
     return this.send(prepare(name, input), this.#options.retries ?? 8) as Promise<Answer<Name>>;
   }
 
   /** Like `call`, but outlasts any outage and any rate limit. */
-  callUntilAnswered<Name extends EndpointName>(name: Name, ...[input]: InputArgument<Name>): Promise<Answer<Name>> {
+  async callUntilAnswered<Name extends EndpointName>(
+    name: Name,
+    ...[input]: InputArgument<Name>
+  ): Promise<Answer<Name>> {
     return this.send(prepare(name, input), Infinity) as Promise<Answer<Name>>;
   }
 

@@ -77,6 +77,15 @@ test('bad settings and ids are refused before anything is sent', async () => {
   expect(requests).toEqual([]);
 });
 
+test('a wrong endpoint or id from plain JavaScript is named, and nothing is sent', async () => {
+  const { offshoot, requests } = await scripted([], { retries: 0, timeoutSeconds: 0.05 });
+  await expect(offshoot.call('getRuns' as 'whoAmI')).rejects.toThrow('There is no endpoint "getRuns"');
+  await expect(offshoot.runs.get(undefined as never)).rejects.toThrow('id must be a string, not undefined');
+  await expect(offshoot.runs.wait(null as never)).rejects.toThrow('id must be a string, not null');
+  await expect(offshoot.runs.stop({ runId: 'r' } as never)).rejects.toThrow('id must be a string, not an object');
+  expect(requests).toEqual([]);
+});
+
 test('events go on after the last whole one', async () => {
   const event = (seq: number) => `id: ${seq}\ndata: {"seq":${seq}}\n\n`;
   const { offshoot, requests } = await scripted([
