@@ -18,6 +18,9 @@ export interface OffshootOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_SECONDS = 2_147_483;
+
 const environment = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
 
 /** HTTP to one server with one key. */
@@ -71,7 +74,7 @@ export class Transport {
     const headers = new Headers({ ...request.headers, authorization: `Bearer ${this.#apiKey}` });
     const timeout = new AbortController();
     const either = signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal;
-    const silence = waitSeconds + timeoutSeconds;
+    const silence = Math.min(waitSeconds + timeoutSeconds, MAX_TIMER_SECONDS);
 
     const withTimeout = async <Value>(pending: Promise<Value>): Promise<Value> => {
       const timer = setTimeout(() => timeout.abort(new Error(`silent for ${silence} s`)), silence * 1000);

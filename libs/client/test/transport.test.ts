@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Offshoot, type OffshootOptions } from '../src/index.js';
 
 type Step = (response: ServerResponse) => unknown;
@@ -61,6 +61,15 @@ test('a silent server counts as away, and another kind of server is named', asyn
   await expect(silent.offshoot.call('whoAmI')).rejects.toMatchObject({ code: 'unreachable', status: null });
   const other = await scripted([answer(200, 'text/html', '<p>')]);
   await expect(other.offshoot.call('whoAmI')).rejects.toMatchObject({ code: 'unexpected_answer' });
+});
+
+test('a timeout of Infinity is no timeout', async () => {
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  onTestFinished(() => timers.mockRestore());
+  const { offshoot } = await scripted([json({})], { timeoutSeconds: Infinity });
+  expect(await offshoot.call('whoAmI')).toEqual({});
+  // A longer delay counts as 1 ms.
+  expect(timers.mock.calls.filter(([, delay = 0]) => delay >= 2 ** 31)).toEqual([]);
 });
 
 test('an abort ends the retrying with its own reason', async () => {
