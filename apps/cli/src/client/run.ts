@@ -14,6 +14,7 @@ import { uploadAll, type AttachOption } from './files.js';
 import { assertKnownModel } from './models.js';
 import { note, print, printJson, type JsonOption } from './output.js';
 import { openProgress, type Progress } from './progress.js';
+import { startInSession } from './startInSession.js';
 import { nameAndAgent } from './targets.js';
 import { branches, readOutlines } from './tree.js';
 import { headOf, watchTree, type Position } from './watchTree.js';
@@ -51,9 +52,10 @@ export async function run(task: string, options: RunOptions): Promise<void> {
   await assertKnownModel(offshoot, spawn.model, own.agentId);
   const text = task === '-' ? await readAll(process.stdin) : task;
   const attachments = await uploadAll(offshoot, attach);
-  const session = await offshoot.session(own);
-  const start = await headOf(offshoot, session.id);
-  const child = await session.spawn(text, { ...spawn, agentId: agent, attachments, output, announce: detach === true });
+  const { start, child } = await startInSession(offshoot, own, async (session) => ({
+    start: await headOf(offshoot, session.id),
+    child: await session.spawn(text, { ...spawn, agentId: agent, attachments, output, announce: detach === true }),
+  }));
 
   if (child.resolvedProvider === 'offline')
     note(`${child.resolvedModel} is a test mode, not a language model.`, 'yellow');

@@ -1,4 +1,3 @@
-import { hasCode } from '#client/errors';
 import type { Body } from '#client/index';
 import type { Offshoot } from '#client/offshoot';
 import type { ScheduleView } from '#contracts/schedules';
@@ -6,6 +5,7 @@ import { connect } from './connect.js';
 import { assertKnownModel } from './models.js';
 import { note, print, printJson, type JsonOption } from './output.js';
 import { oneLine } from './plainText.js';
+import { isOpen, startInSession } from './startInSession.js';
 import { findSession, nameAndAgent } from './targets.js';
 
 type SetOptions = JsonOption & Omit<Body<'setSchedule'>, 'spawn'> & { model?: string };
@@ -18,27 +18,38 @@ function lineOf({ name, cron, at, timezone, status, nextRunAt, pausedReason }: S
   );
 }
 
-/** A name that is free gets an external session, as with `run --session`. An id or a key must exist. */
-async function findOrCreateSession(offshoot: Offshoot, text: string): Promise<{ key: string; agentId?: string }> {
-  const key = await findSession(offshoot, text);
-  try {
-    return { key, agentId: (await offshoot.call('getSession', { params: { key } })).agentId };
-  } catch (error) {
-    const isName = key.endsWith(`:${text}`);
-    if (!isName || !hasCode(error, 'not_found', 'erased')) throw error;
-  }
-  await offshoot.session(nameAndAgent(key, undefined));
+async function setInNewSession(
+  offshoot: Offshoot,
+  key: string,
+  name: string,
+  body: Body<'setSchedule'>,
+): Promise<ScheduleView> {
+  const own = nameAndAgent(key, undefined);
+  await assertKnownModel(offshoot, body.spawn.model, own.agentId);
+  const schedule = await startInSession(offshoot, own, (session) => session.schedule(name, body));
   note(`Created the external session ${key}, whose inbox gets the results.`);
-  return { key };
+  return schedule;
+}
+
+async function setInSession(
+  offshoot: Offshoot,
+  key: string,
+  name: string,
+  body: Body<'setSchedule'>,
+): Promise<ScheduleView> {
+  const { agentId } = await offshoot.call('getSession', { params: { key } });
+  await assertKnownModel(offshoot, body.spawn.model, agentId);
+  return offshoot.call('setSchedule', { params: { key, name }, body });
 }
 
 export async function setSchedule(session: string, name: string, task: string, options: SetOptions): Promise<void> {
   const { json, model, ...times } = options;
   const offshoot = await connect();
-  const { key, agentId } = await findOrCreateSession(offshoot, session);
-  const params = { key, name };
-  await assertKnownModel(offshoot, model, agentId);
-  const schedule = await offshoot.call('setSchedule', { params, body: { ...times, spawn: { task, model } } });
+  const key = await findSession(offshoot, session);
+  // A name that is free gets an external session, as with `run --session`. An id or a key must exist.
+  const isFreeName = key.endsWith(`:${session}`) && !(await isOpen(offshoot, key));
+  const set = isFreeName ? setInNewSession : setInSession;
+  const schedule = await set(offshoot, key, name, { ...times, spawn: { task, model } });
   if (json) printJson(schedule);
   else print(lineOf(schedule));
 }
