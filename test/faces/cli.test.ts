@@ -264,6 +264,13 @@ test('a piped chat waits for the sub-agents and the reply that they lead to', as
   expect(stderr).toBe('↳ started: helper\n↳ completed: helper\n');
 });
 
+test('chat says that a conversation which exists keeps its model', async () => {
+  await server.session({ name: 'settled', kind: 'hosted' });
+  const chatting = start('chat', '-s', 'settled', '-m', 'scripted/large');
+  chatting.child.stdin?.end();
+  expect((await chatting).stderr).toContain('keeps its own model');
+});
+
 test('the key comes from the data folder, and what is missing is named', async () => {
   const cwd = scratch();
   const ls = (OFFSHOOT_URL: string) => runCli(['ls', '--json'], { cwd, env: { OFFSHOOT_URL, OFFSHOOT_DATA_DIR: '.' } });

@@ -31,6 +31,7 @@ interface Conversation {
 export async function chat({ session: name, agent, model, json }: ChatOptions): Promise<void> {
   const offshoot = await connect({ retries: Infinity });
   const session = await offshoot.session({ kind: 'hosted', ...nameAndAgent(name, agent), model });
+  for (const warning of session.warnings) note(warning, 'yellow');
   const { after } = await headOf(offshoot, session.id);
   const reply = (answer: { text: string; seq?: number }): void => (json ? printJsonLine(answer) : print(answer.text));
   const titles = new Map<string | null, string>();
