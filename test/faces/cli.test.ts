@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { Command } from 'commander';
@@ -163,6 +163,16 @@ test('a unique prefix will do for an id of any kind', async () => {
   });
   await server.session({ name: sessionId.slice(0, 8) });
   expect((await server.cli('erase', '--yes', sessionId.slice(0, 8))).stdout).not.toContain('short');
+});
+
+test('download writes through a link that -o names, as /dev/stdout is one', async () => {
+  const [target, link] = [join(server.folder, 'target.txt'), join(server.folder, 'link.txt')];
+  writeFileSync(target, 'stored');
+  const fileId = (await server.cli('upload', target)).stdout.trim();
+  writeFileSync(target, '');
+  symlinkSync(target, link);
+  await server.cli('download', fileId, '-o', link);
+  expect(readFileSync(target, 'utf8')).toBe('stored');
 });
 
 test('a prefix of several ids is refused, with the choices', async () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, openAsBlob } from 'node:fs';
+import { existsSync, lstatSync, openAsBlob } from 'node:fs';
 import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -48,7 +48,9 @@ export async function download(id: string, { output, json }: JsonOption & { outp
   for (const file of files) {
     if (output === '-') return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
     const path = isFolder ? unusedPath(output ?? '.', safeFileName(file.name)) : output;
-    await save(offshoot.files.stream(file.fileId), path);
+    // Renaming would replace a link, a pipe or a device, such as /dev/null.
+    const isSpecial = !isFolder && lstatSync(path, { throwIfNoEntry: false })?.isFile() === false;
+    await (isSpecial ? writeFile : writeWhole)(path, offshoot.files.stream(file.fileId));
     saved.push({ ...file, path });
   }
   if (json) printJson(saved);
@@ -72,7 +74,7 @@ function unusedPath(folder: string, name: string): string {
   return path;
 }
 
-async function save(bytes: AsyncIterable<Uint8Array>, path: string): Promise<void> {
+async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const partial = join(dirname(path), `.offshoot-${randomUUID()}`);
   try {
     await writeFile(partial, bytes);
