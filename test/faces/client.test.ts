@@ -20,6 +20,7 @@ beforeAll(async () => {
       if (who === 'slow') await slow.pass();
       if (who === 'crowd') await crowd.pass();
       if (who === 'held') return step === 0 ? held.pass().then(() => tool('read', { path: 'x' })) : { text: lastUser };
+      if (who === 'verbose') return step === 0 ? tool('add', {}) : { text: String(toolResults).slice(0, 200) };
       if (who === 'tools') {
         const tools = [
           { name: 'add', args: { a: 2, b: 3 } },
@@ -113,6 +114,12 @@ test('a spawn whose answer is lost starts one run', async () => {
   const { runId } = await session.run('@ada');
   expect(lost).toBe(2);
   expect((await offshoot.tree(session.key)).runs.map((run) => run.runId)).toEqual([runId]);
+});
+
+test('an error too long for one request still goes to the model', async () => {
+  const run = () => Promise.reject(new Error('noise '.repeat(200_000)));
+  const session = await offshoot.session({ tools: { add: { description: 'Adds', input: { type: 'object' }, run } } });
+  expect(await session.run('@verbose')).toMatchObject({ result: expect.stringContaining('noise') });
 });
 
 test("a wait and a tool's answer outlast a rate limit, which a call hears of at once", async () => {

@@ -14,6 +14,9 @@ export interface Tool<Input = unknown> {
 
 export type Tools<Inputs = Record<string, unknown>> = { [Name in keyof Inputs]: Tool<Inputs[Name]> };
 
+/** An error must fit in one request, as nothing else is left to answer with. */
+const MAX_ERROR_CHARS = 100_000;
+
 export const declareTools = (tools: Tools): Body<'createSession'>['tools'] =>
   Object.entries(tools).map(([name, { description, input }]) => ({
     name,
@@ -111,7 +114,7 @@ export class ToolServer {
       await send({ output: (await tool.run(input.value, call)) ?? null });
     } catch (error) {
       // This covers an output that is too large or is not JSON, which would otherwise leave the run waiting.
-      await send({ error: error instanceof Error ? error.message : String(error) });
+      await send({ error: (error instanceof Error ? error.message : String(error)).slice(0, MAX_ERROR_CHARS) });
     }
   }
 }
