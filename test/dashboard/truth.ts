@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
-import { forever, tool } from '#test/model';
+import { expect, onTestFinished, test } from 'vitest';
+import { forever, gate, tool } from '#test/model';
+import type { Json } from '#test/rest';
 import { button, connection, panel, press, row, shows } from './browser.js';
 import { cable, eventsOf, happened, hook, offshoot, page, scripts, session, visit } from './stage.js';
 
@@ -95,5 +96,28 @@ export function truth(): void {
     await offshoot.ended((await offshoot.spawn(key, 'Count the sheep')).runId);
     await visit(key, { view: 'timeline' });
     await shows(row(page, 'Count the sheep').locator('.track'), 'Count the sheep');
+  });
+
+  test('a page that was left open does not erase its tree when a later one of that name is erased', async () => {
+    const key = await session({ name: 'reused' });
+    const { sessionId } = await offshoot.get(`/v1/sessions/${key}`);
+    await visit(key);
+    // The page sees nothing of the second tree but the answer that its key gets while it is being erased.
+    const erased = gate();
+    const byKey = (url: URL) => decodeURIComponent(url.pathname) === `/v1/sessions/${key}`;
+    await page.route(byKey, (route) =>
+      erased.pass().then(() => route.fulfill({ status: 410, contentType: 'application/problem+json', json })),
+    );
+    onTestFinished(() => page.unroute(byKey));
+    await erased.reached();
+    await offshoot.ok(offshoot.post(`/v1/sessions/${key}/close`));
+    const later = await offshoot.ok(offshoot.post('/v1/sessions', { kind: 'external', name: 'reused' }));
+    await offshoot.ok(offshoot.send('DELETE', `/v1/sessions/${later.sessionId}`));
+    const json: Json = (await offshoot.send('GET', `/v1/sessions/${later.sessionId}`)).body;
+    const asking = page.waitForResponse((response) => new URL(response.url()).pathname.endsWith(sessionId));
+    erased.open();
+    expect((await asking).request().method()).toBe('GET');
+    await shows(page.getByRole('main'), 'was erased');
+    expect((await offshoot.send('GET', `/v1/sessions/${sessionId}`)).status).toBe(200);
   });
 }

@@ -1,4 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react';
+import { hasCode } from '#client/errors';
 import { useAccount } from '../data/account.js';
 import { forgetDrafts } from '../data/useOutbox.js';
 import { useQuery } from '../data/useQuery.js';
@@ -12,7 +13,10 @@ export function ErasedSession({ treeId }: { treeId: string | undefined }): React
   // Erasing an erased tree by its id changes nothing, and is how the API reports the progress.
   async function load(signal: AbortSignal): Promise<string | null> {
     if (!treeId || !canWrite) return null;
-    const answer = await api.call('eraseSession', { params: { key: treeId }, signal });
+    const request = { params: { key: treeId }, signal };
+    // The key may have passed to another tree since the page last saw this one, which must then be left whole.
+    if (!hasCode(await api.call('getSession', request).catch((error: unknown) => error), 'erased')) return null;
+    const answer = await api.call('eraseSession', request);
     const [erasure] = answer.erasures;
     if (!erasure) return null;
     setComplete(answer.complete);
