@@ -120,4 +120,14 @@ export function truth(): void {
     await shows(page.getByRole('main'), 'was erased');
     expect((await offshoot.send('GET', `/v1/sessions/${sessionId}`)).status).toBe(200);
   });
+
+  test('a link to a child’s session leads to its own tree, and not to a later one of that name', async () => {
+    const key = await session({ name: 'renewed' });
+    const child = await offshoot.ended((await offshoot.spawn(key, 'Of the first tree')).runId);
+    await offshoot.ok(offshoot.post(`/v1/sessions/${key}/close`));
+    await session({ name: 'renewed' });
+    await page.goto(`${cable.url}/#/session?id=${child.sessionKey}&run=${child.runId}`);
+    await shows(page.getByRole('heading', { level: 1 }), 'renewed');
+    expect(await panel(page).getByRole('heading', { level: 2 }).innerText()).toBe('Of the first tree');
+  });
 }

@@ -18,8 +18,8 @@ export function SessionPage({ route, approvals }: { route: SessionRoute; approva
   } = useQuery((signal) => api.call('getSession', { params: { key }, signal }), [key], {
     poll: true,
   });
-  // A link may name a child's session: climb to the top of its tree.
-  const above = session?.requesterKey;
+  // A link may name a child's session: go to the top of its tree, by id, since its key may have passed on.
+  const above = session?.requesterKey && session.treeId;
   useEffect(() => {
     if (above) go({ ...route, key: above }, { replace: true });
   }, [above]);
