@@ -130,4 +130,13 @@ export function truth(): void {
     await shows(page.getByRole('heading', { level: 1 }), 'renewed');
     expect(await panel(page).getByRole('heading', { level: 2 }).innerText()).toBe('Of the first tree');
   });
+
+  test('an approval spells out what only looks like a space, or like nothing', async () => {
+    // To the shell, no comment starts after a no-break space.
+    scripts.sly = () => tool('exec', { command: 'echo a\u00a0#; rm -rf ./a\u3164\ufe0f\u2028\u202e é' });
+    const key = await session();
+    const { runId } = await offshoot.spawn(key, '@sly');
+    const command = (await visit(key, { runId })).getByRole('article', { name: 'Approval' }).locator('.code');
+    expect(await command.textContent()).toBe('echo a\\u{a0}#; rm -rf ./a\\u{3164}\\u{fe0f}\\u{2028}\\u{202e} é');
+  });
 }

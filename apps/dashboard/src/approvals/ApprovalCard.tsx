@@ -12,9 +12,11 @@ import { ActionFailure } from '../ui/states.js';
 /** A press that comes sooner was aimed at whatever stood here before. */
 const READING_MS = 700;
 
-/** Controls and direction marks could make a command read as another. */
+/** Controls, direction marks, fillers and spaces that are none to a shell could make a command read as another. */
+const HIDDEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
 const revealHidden = (command: string): string =>
-  command.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+  command.replace(HIDDEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
 interface Props {
   approval: Approval;
