@@ -156,4 +156,14 @@ export function features(): void {
       { closedAt: null },
     ]);
   });
+
+  test('a harness’s work in its order, with its answer once and its thinking apart', async () => {
+    const key = await session();
+    const { runId } = await offshoot.spawn(key, '@work', { runtime: 'acp', agentId: 'scripted' });
+    await offshoot.ended(runId);
+    const transcript = (await visit(key, { runId })).getByRole('group', { name: 'Transcript' });
+    await shows(transcript, /contents.*completed at/s);
+    const shown = (await transcript.innerText()).match(/Thinking|Let me think|I will read it|Harness done|Prompt/g);
+    expect(shown).toEqual(['Thinking', 'I will read it', 'Harness done']);
+  });
 }

@@ -5,6 +5,7 @@ import { KEY, PROVIDER_KEY, startOffshoot, type Offshoot } from '#test/offshoot'
 import type { Json } from '#test/rest';
 import { until } from '#test/until';
 import { startWebhookSink, type WebhookSink } from '#test/webhookSink';
+import { scriptedHarness } from '../features/stage.js';
 import { launchBrowser, newPage, shows, startTypist } from './browser.js';
 import { startCable, type Cable } from './cable.js';
 
@@ -32,6 +33,7 @@ let sessions = 0;
 const faults: string[] = [];
 
 const configFor = (baseUrl: string) => ({
+  acp: { enabled: true, agents: { scripted: scriptedHarness } },
   approvals: { mode: 'ask' },
   channels: { hook: hook.sink.channel },
   tools: { exec: { unsandboxed: true } },

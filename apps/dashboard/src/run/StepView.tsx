@@ -24,11 +24,20 @@ interface Props {
   draft: Draft | undefined;
   /** Set only for the step that an unfinished run is at. */
   runStatus: RunStatus | null;
+  /** A harness makes its own requests, and its answer is the last of the updates that follow the step. */
+  byHarness: boolean;
   onPrompt: (step: number) => void;
 }
 
 /** Memoised, because every token renders the transcript again. */
-export const StepView = memo(function StepView({ treeId, step, draft, runStatus, onPrompt }: Props): ReactNode {
+export const StepView = memo(function StepView({
+  treeId,
+  step,
+  draft,
+  runStatus,
+  byHarness,
+  onPrompt,
+}: Props): ReactNode {
   const { number, at, inputs, reply, results } = step;
   const thinking = reply ? reply.thinking.map(({ text }) => text).join('\n') : draft?.thinking?.text;
   const facts = [
@@ -42,20 +51,17 @@ export const StepView = memo(function StepView({ treeId, step, draft, runStatus,
         <h3>Step {number}</h3>
         <span>{facts.filter(Boolean).join(' · ')}</span>
         {reply?.fallback && <span className="tag warn">fallback</span>}
-        <button type="button" className="link push" onClick={() => onPrompt(number)}>
-          Prompt
-        </button>
+        {!byHarness && (
+          <button type="button" className="link push" onClick={() => onPrompt(number)}>
+            Prompt
+          </button>
+        )}
       </div>
       {inputs.map((input, index) => (
         <Input key={index} {...input} />
       ))}
-      {thinking && (
-        <details className="muted">
-          <summary>Thinking</summary>
-          <div className="text">{thinking}</div>
-        </details>
-      )}
-      {reply?.text && <LongText text={reply.text} as="markdown" />}
+      {thinking && <Thinking text={thinking} />}
+      {reply?.text && !byHarness && <LongText text={reply.text} as="markdown" />}
       {!reply && runStatus === 'running' && (
         <div className="writing">
           <LongText text={draft?.text?.text ?? ''} as="markdown" />
@@ -72,6 +78,20 @@ export const StepView = memo(function StepView({ treeId, step, draft, runStatus,
     </div>
   );
 });
+
+function Thinking({ text }: { text: string }): ReactNode {
+  return (
+    <details className="muted">
+      <summary>Thinking</summary>
+      <div className="text">{text}</div>
+    </details>
+  );
+}
+
+export function HarnessUpdate({ kind, text }: EventData<'harness.updated'>): ReactNode {
+  if (kind === 'thinking') return <Thinking text={text} />;
+  return <LongText text={text} as={kind.startsWith('tool') ? 'code' : 'markdown'} />;
+}
 
 export function Summary({ text, model, usage }: EventData<'context.summarised'>): ReactNode {
   return (

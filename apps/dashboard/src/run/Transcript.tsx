@@ -4,10 +4,9 @@ import type { StoredEvent } from '#domain/events/event';
 import type { LiveTree } from '../data/liveTree.js';
 import { useDraft } from '../data/useLiveTree.js';
 import { Button } from '../ui/Button.js';
-import { LongText } from '../ui/LongText.js';
 import { transcriptEntries, type Entry } from './entries.js';
 import { PromptDialog } from './PromptDialog.js';
-import { Input, StepView, Summary } from './StepView.js';
+import { HarnessUpdate, Input, StepView, Summary } from './StepView.js';
 
 const PAGE = 100;
 
@@ -36,14 +35,7 @@ export function Transcript({ tree, run, events, throughSeq }: Props): ReactNode 
           {entry.text}
         </p>
       );
-    if (entry.is === 'harness')
-      return (
-        <LongText
-          key={entry.seq}
-          text={entry.update.text}
-          as={entry.update.kind.startsWith('tool') ? 'code' : 'markdown'}
-        />
-      );
+    if (entry.is === 'harness') return <HarnessUpdate key={entry.seq} {...entry.update} />;
     if (entry.is === 'summary') return <Summary key={entry.seq} {...entry.summary} />;
     return (
       <StepView
@@ -52,6 +44,7 @@ export function Transcript({ tree, run, events, throughSeq }: Props): ReactNode 
         step={entry}
         draft={draft?.step === entry.number ? draft : undefined}
         runStatus={entry === lastStep && !run.endedAt ? run.status : null}
+        byHarness={run.harnessSessionId !== null}
         onPrompt={setPromptStep}
       />
     );
