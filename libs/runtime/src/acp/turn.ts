@@ -3,6 +3,7 @@ import { quote } from '#workspaces/terminal/quote';
 
 const MAX_BLOCK = 16_000;
 const MAX_MESSAGE = 1_000_000;
+const MAX_WORD = 1000;
 const MAX_OPEN_CALLS = 100;
 
 export interface HarnessUpdate {
@@ -28,7 +29,7 @@ export class Turn {
   constructor(private readonly onUpdate: (update: HarnessUpdate) => void) {}
 
   get text(): string {
-    return this.message.trim() || this.earlierMessage;
+    return cut(this.message, MAX_MESSAGE).trim() || this.earlierMessage;
   }
 
   accept(update: SessionUpdate): void {
@@ -36,7 +37,7 @@ export class Turn {
       if (update.messageId && this.messageId && update.messageId !== this.messageId) this.endMessage();
       this.messageId = update.messageId ?? this.messageId;
       this.append('text', update.content.text);
-      if (this.message.length <= MAX_MESSAGE) this.message = cut(this.message + update.content.text, MAX_MESSAGE);
+      if (this.message.length <= MAX_MESSAGE) this.message += update.content.text;
     } else if (update.sessionUpdate === 'agent_thought_chunk' && update.content.type === 'text') {
       this.append('thinking', update.content.text);
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
@@ -70,7 +71,7 @@ export class Turn {
   flush(): void {
     const { kind, text } = this.block;
     this.block = { kind, text: '' };
-    if (text.trim()) this.onUpdate({ kind, text: cut(text, MAX_BLOCK) });
+    if (text.trim()) this.onUpdate({ kind, text });
   }
 
   private endMessage(): void {
@@ -80,8 +81,15 @@ export class Turn {
   }
 
   private append(kind: 'text' | 'thinking', text: string): void {
-    if (kind !== this.block.kind || this.block.text.length + text.length > MAX_BLOCK) this.flush();
-    this.block = { kind, text: this.block.text + text };
+    if (kind !== this.block.kind) this.flush();
+    let rest = this.block.text + text;
+    while (rest.length > MAX_BLOCK) {
+      const end = endOfPiece(rest, MAX_BLOCK);
+      this.block = { kind, text: rest.slice(0, end) };
+      this.flush();
+      rest = rest.slice(end);
+    }
+    this.block = { kind, text: rest };
   }
 
   private emit(kind: HarnessUpdate['kind'], text: string): void {
@@ -90,8 +98,14 @@ export class Turn {
   }
 }
 
+/** Between two words where it can, since half a secret would not be redacted. */
+function endOfPiece(text: string, max: number): number {
+  for (let end = max; end > Math.max(max - MAX_WORD, max / 2); end--) if (/\s/.test(text.charAt(end - 1))) return end;
+  return text.slice(0, max).isWellFormed() ? max : max - 1;
+}
+
 function cut(text: string, max: number): string {
-  return text.length <= max ? text : `${text.slice(0, max).toWellFormed()}\n[cut]`;
+  return text.length <= max ? text : `${text.slice(0, endOfPiece(text, max))}\n[cut]`;
 }
 
 function asText(value: unknown): string {

@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { Turn } from '#runtime/acp/turn';
+
+function start() {
+  const blocks: string[] = [];
+  const turn = new Turn(({ text }) => blocks.push(text));
+  const say = (...chunks: string[]) => {
+    for (const text of chunks) turn.accept({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    turn.flush();
+  };
+  return { turn, blocks, say };
+}
+
+test('a long message that comes in one chunk is reported whole', () => {
+  const { blocks, say } = start();
+  const message = `a${'🌱'.repeat(20_000)}`;
+  say(message);
+  expect(blocks.map(({ length }) => length)).toEqual([15_999, 16_000, 8002]);
+  expect(blocks.join('')).toBe(message);
+});
+
+test('no block ends inside a word, where half a secret would escape redaction', () => {
+  const { turn, blocks, say } = start();
+  const filler = 'word '.repeat(3198);
+  say(filler, 'sk-0123', '456789abcdef', ' and more');
+  const rawOutput = `${filler.slice(15)}sk-0123456789abcdef`;
+  turn.accept({ sessionUpdate: 'tool_call_update', toolCallId: 'a', title: 'env', status: 'completed', rawOutput });
+  expect(blocks.join('\n').match(/sk-\w*/g)).toEqual(['sk-0123456789abcdef']);
+});
