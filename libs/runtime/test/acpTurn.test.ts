@@ -27,3 +27,10 @@ test('no block ends inside a word, where half a secret would escape redaction', 
   turn.accept({ sessionUpdate: 'tool_call_update', toolCallId: 'a', title: 'env', status: 'completed', rawOutput });
   expect(blocks.join('\n').match(/sk-\w*/g)).toEqual(['sk-0123456789abcdef']);
 });
+
+test('a call is known by its command, however many others are open', () => {
+  const { turn } = start();
+  const call = { title: 'Run', kind: 'execute', rawInput: { command: 'rm -r build' } } as const;
+  for (let id = 0; id < 500; id++) turn.accept({ sessionUpdate: 'tool_call', toolCallId: String(id), ...call });
+  expect(turn.noteCall({ toolCallId: '0' })).toEqual({ title: 'Run', kind: 'execute', command: 'rm -r build' });
+});

@@ -4,7 +4,6 @@ import { quote } from '#workspaces/terminal/quote';
 const MAX_BLOCK = 16_000;
 const MAX_MESSAGE = 1_000_000;
 const MAX_WORD = 1000;
-const MAX_OPEN_CALLS = 100;
 
 export interface HarnessUpdate {
   kind: 'text' | 'thinking' | 'tool' | 'tool_result' | 'plan';
@@ -23,7 +22,7 @@ export class Turn {
   private message = '';
   private messageId: string | null = null;
   private earlierMessage = '';
-  /** Updates and permission requests may carry only what has changed about a call. */
+  /** Updates and permission requests may carry only what has changed, so a forgotten call would go unscreened. */
   private readonly openCalls = new Map<string, PermissionRequest>();
 
   constructor(private readonly onUpdate: (update: HarnessUpdate) => void) {}
@@ -60,7 +59,6 @@ export class Turn {
       command: commandOf(update.rawInput) ?? known?.command ?? null,
     };
     this.openCalls.set(update.toolCallId, call);
-    if (this.openCalls.size > MAX_OPEN_CALLS) this.openCalls.delete(this.openCalls.keys().next().value ?? '');
     if (!known) {
       this.endMessage();
       this.emit('tool', `${call.title} ${asText(update.rawInput)}`.trim());
