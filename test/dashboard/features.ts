@@ -117,6 +117,7 @@ export function features(): void {
     await press(card, 'Edit');
     await submit('Save', { 'Budget in dollars': '12.5' });
     await shows(card, '$12.50 a month');
+    expect(await card.textContent()).toMatch(/Sub-agents2 at once.*Weight0\.5/);
     const budget = { costUsd: 12.5, period: 'month' };
     expect(await offshoot.get('/v1/admin/tenants/shop')).toEqual({ name: 'shop', budget, ...untouched });
 

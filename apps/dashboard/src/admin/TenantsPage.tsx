@@ -40,9 +40,12 @@ function describeBudget({ costUsd, tokens, runs, period }: TenantBudget): string
 const listed = (names: string[] | undefined): string | undefined => names && (names.join(', ') || 'none');
 
 function Card({ tenant, onChanged }: { tenant: Tenant; onChanged: () => void }): ReactNode {
-  const { name, budget, requestsPerMinute, models, channels, roots, retentionDays, legalHold } = tenant;
+  const { name, budget, maxConcurrent, weight, requestsPerMinute, models, channels, roots, retentionDays, legalHold } =
+    tenant;
   const facts = {
     Budget: budget ? describeBudget(budget) : 'no limit',
+    'Sub-agents': maxConcurrent ? `${formatCount(maxConcurrent)} at once` : 'no limit',
+    Weight: weight?.toString(),
     Requests: requestsPerMinute ? `${formatCount(requestsPerMinute)} a minute` : 'no limit',
     Models: listed(models),
     Channels: listed(channels),
