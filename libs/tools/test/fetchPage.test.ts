@@ -187,3 +187,8 @@ test('gives up on a server that never finishes', async () => {
   const { url } = await serve((_, response) => response.write('x', () => vi.advanceTimersByTime(30_000)));
   await expect(fetchPage(url, allowed)).rejects.toThrow(/over 30 s/);
 });
+
+test('text that quotes a meta tag is not decoded by it', async () => {
+  const text = '<meta charset=latin1> café';
+  expect((await fetchPage(await page('text/plain', Buffer.from(text)), allowed)).text).toBe(text);
+});

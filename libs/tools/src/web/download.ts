@@ -1,8 +1,8 @@
 import { MIMEType } from 'node:util';
+import { decodeBuffer } from 'encoding-sniffer';
 import { Agent, buildConnector, fetch, type Response } from 'undici';
 import { isPdf } from '../pdf/readPdf.js';
 import { webUrl, type AddressRules } from './addressRules.js';
-import { decodeText } from './decodeText.js';
 import { openConnection } from './openConnection.js';
 import { readBody } from './readBody.js';
 
@@ -13,6 +13,7 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)$|\/(javascript|x-ndjson|x-yaml|x-sh|toml)$/;
 /** File servers often call a PDF an octet stream. */
 const PDF_TYPE = /\/((x-)?pdf|octet-stream)$/;
+const BOM_BYTES = 3;
 const HEADERS = { 'user-agent': 'Offshoot', accept: 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5' };
 
 export type Download =
@@ -58,7 +59,12 @@ async function read(response: Response): Promise<Download> {
   const { bytes, isCut } = await readBody(response, MAX_TEXT_BYTES);
   if (isPdf(bytes) && !isCut) return { kind: 'pdf', bytes };
   const kind = type.subtype.includes('html') ? 'html' : 'text';
-  const text = decodeText(bytes, type.params.get('charset'), kind === 'html');
+  const text = decodeBuffer(bytes, {
+    transportLayerEncodingLabel: type.params.get('charset') ?? undefined,
+    defaultEncoding: 'utf-8',
+    // Other text may quote a meta tag, so only its BOM counts.
+    ...(kind === 'text' && { maxBytes: BOM_BYTES }),
+  });
   return { kind, url: response.url, text, isCut };
 }
 
