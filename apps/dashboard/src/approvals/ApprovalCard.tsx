@@ -1,6 +1,7 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import type { Approval } from '#contracts/feeds';
 import type { Run } from '#contracts/runs';
+import { spellOutInvisible } from '#domain/text/spellOut';
 import { useAccount } from '../data/account.js';
 import { useAction } from '../data/useAction.js';
 import { titleOf } from '../tree/branches.js';
@@ -11,12 +12,6 @@ import { ActionFailure } from '../ui/states.js';
 
 /** A press that comes sooner was aimed at whatever stood here before. */
 const READING_MS = 700;
-
-/** Controls, direction marks, fillers and spaces that are none to a shell could make a command read as another. */
-const HIDDEN = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
-
-const revealHidden = (command: string): string =>
-  command.replace(HIDDEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
 interface Props {
   approval: Approval;
@@ -51,10 +46,10 @@ export function ApprovalCard({ approval, asker, listed = true, onAnswered, child
     <article className={outcome ? 'card' : 'card approval'} aria-label="Approval">
       <b>Needs approval: {approval.reason}</b>
       {/* Never cut short: the end of a command matters as much as its start. */}
-      <div className="well text code">{revealHidden(approval.command)}</div>
+      <div className="well text code">{spellOutInvisible(approval.command)}</div>
       <dl className="facts">
         <Figure label="Folder">
-          <code>{approval.folder === null ? 'not recorded' : revealHidden(approval.folder)}</code>
+          <code>{approval.folder === null ? 'not recorded' : spellOutInvisible(approval.folder)}</code>
         </Figure>
         <Figure label="Asked by">
           <span className="clip block" title={who}>

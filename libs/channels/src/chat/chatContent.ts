@@ -2,6 +2,7 @@ import type { Announcement, Approval, Reply } from '#contracts/feeds';
 import type { Run } from '#contracts/runs';
 import type { StoredFile } from '#domain/files/file';
 import { quote } from '#domain/text/quote';
+import { spellOut, spellOutInvisible } from '#domain/text/spellOut';
 import { forPeople } from '#domain/text/silence';
 import type { OutboundMessage } from '../channel.js';
 import type { ChatService } from './bot.js';
@@ -56,20 +57,15 @@ function resultText(run: Result): string {
     .join('\n');
 }
 
-/** A shell does not part words at a space other than the plain one, though it looks the same. */
-const INVISIBLE = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
-
-const spelledOut = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-
 /** The approver must see all of the command, so nothing in it or before it may be invisible or pass for markup. */
 function approvalText({ id, command, folder, reason }: Approval, { rendersMarkdown }: ChatService): string {
   const why = `${quote(reason, 300)}${folder ? `, in ${quote(folder, 300)}` : ''}`;
   const literal = rendersMarkdown ? why.replace(/[\\`|*_~[<]/g, '\\$&') : why;
-  const visible = command.replace(INVISIBLE, spelledOut);
+  const visible = spellOutInvisible(command);
   const code = id.slice(0, APPROVAL_CODE_LENGTH);
   return [
-    `A command needs approval: ${literal.replace(INVISIBLE, spelledOut)}`,
-    rendersMarkdown ? `\`\`\`text\n${visible.replace(/(?<=`)`/g, spelledOut)}\n\`\`\`` : visible.replace(/^/gm, '│ '),
+    `A command needs approval: ${spellOutInvisible(literal)}`,
+    rendersMarkdown ? `\`\`\`text\n${visible.replace(/(?<=`)`/g, spellOut)}\n\`\`\`` : visible.replace(/^/gm, '│ '),
     `Answer /approve ${code} or /deny ${code}`,
   ].join('\n');
 }
