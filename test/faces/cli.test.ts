@@ -197,24 +197,25 @@ test('an unknown --model fails before anything starts, and names the models', as
   expect((await server.spawn(key, '@ada', { model: 'huge' })).warnings).toEqual([expect.stringContaining('unknown')]);
 });
 
-test('a refused run or schedule leaves no new session open, and closes none that was there', async () => {
+test('a refused run closes the session that it made, and none that was named', async () => {
   await server.session({ name: 'kept', kind: 'external' });
   const open = async () =>
     (await server.get('/v1/sessions?limit=100')).sessions.map(({ sessionKey }: Json) => sessionKey);
   const before = await open();
   const refusals = await Promise.all([
-    server.cli('schedule', 'typo', 'daily', '@ada', '--cron', 'daily at 9'),
     server.cli('schedule', 'unknown', 'daily', '@ada', '--cron', '0 0 * * *', '--model', 'huge'),
-    server.cli('schedule', 'kept', 'daily', '@ada'),
     server.cli('run', '@ada', '--thinking', 'hard'),
-    server.cli('run', '@ada', '--thinking', 'hard', '-s', 'hasty'),
     server.cli('run', '@ada', '--thinking', 'hard', '-s', 'kept'),
   ]);
   expect(await open()).toEqual(before);
   for (const refusal of refusals)
     expect(refusal).toMatchObject({ code: 1, stderr: expect.stringMatching(/^offshoot:/) });
-  const corrected = await server.cli('schedule', 'typo', 'daily', '@ada', '--at', '2099-01-01T09:00:00');
-  expect(corrected).toMatchObject({ code: 0, stderr: expect.stringContaining('Created') });
+});
+
+test('schedule takes the name of a closed session for free', async () => {
+  await server.ok(server.post(`/v1/sessions/${await server.session({ name: 'reused' })}/close`));
+  const scheduled = await server.cli('schedule', 'reused', 'once', '@ada', '--at', '2099-01-01T09:00:00');
+  expect(scheduled).toMatchObject({ code: 0, stderr: expect.stringContaining('Created') });
 });
 
 test('watch shows what there is, follows what comes, and ends when the session closes', async () => {

@@ -14,7 +14,6 @@ import { uploadAll, type AttachOption } from './files.js';
 import { assertKnownModel } from './models.js';
 import { note, print, printJson, type JsonOption } from './output.js';
 import { openProgress, type Progress } from './progress.js';
-import { startInSession } from './startInSession.js';
 import { nameAndAgent } from './targets.js';
 import { branches, readOutlines } from './tree.js';
 import { headOf, watchTree, type Position } from './watchTree.js';
@@ -52,10 +51,15 @@ export async function run(task: string, options: RunOptions): Promise<void> {
   await assertKnownModel(offshoot, spawn.model, own.agentId);
   const text = task === '-' ? await readAll(process.stdin) : task;
   const attachments = await uploadAll(offshoot, attach);
-  const { start, child } = await startInSession(offshoot, own, async (session) => ({
-    start: await headOf(offshoot, session.id),
-    child: await session.spawn(text, { ...spawn, agentId: agent, attachments, output, announce: detach === true }),
-  }));
+  const session = await offshoot.session(own);
+  const start = await headOf(offshoot, session.id);
+  const child = await session
+    .spawn(text, { ...spawn, agentId: agent, attachments, output, announce: detach === true })
+    .catch(async (error: unknown) => {
+      // A named session stays, since another command may be using it.
+      if (options.session === undefined) await session.close().catch(() => undefined);
+      throw error;
+    });
 
   if (child.resolvedProvider === 'offline')
     note(`${child.resolvedModel} is a test mode, not a language model.`, 'yellow');

@@ -1,3 +1,4 @@
+import { hasCode } from '#client/errors';
 import type { Body } from '#client/index';
 import type { Offshoot } from '#client/offshoot';
 import type { ScheduleView } from '#contracts/schedules';
@@ -5,7 +6,6 @@ import { connect } from './connect.js';
 import { assertKnownModel } from './models.js';
 import { note, print, printJson, type JsonOption } from './output.js';
 import { oneLine } from './plainText.js';
-import { isOpen, startInSession } from './startInSession.js';
 import { findSession, nameAndAgent } from './targets.js';
 
 type SetOptions = JsonOption & Omit<Body<'setSchedule'>, 'spawn'> & { model?: string };
@@ -18,38 +18,27 @@ function lineOf({ name, cron, at, timezone, status, nextRunAt, pausedReason }: S
   );
 }
 
-async function setInNewSession(
-  offshoot: Offshoot,
-  key: string,
-  name: string,
-  body: Body<'setSchedule'>,
-): Promise<ScheduleView> {
-  const own = nameAndAgent(key, undefined);
-  await assertKnownModel(offshoot, body.spawn.model, own.agentId);
-  const schedule = await startInSession(offshoot, own, (session) => session.schedule(name, body));
-  note(`Created the external session ${key}, whose inbox gets the results.`);
-  return schedule;
-}
-
-async function setInSession(
-  offshoot: Offshoot,
-  key: string,
-  name: string,
-  body: Body<'setSchedule'>,
-): Promise<ScheduleView> {
-  const { agentId } = await offshoot.call('getSession', { params: { key } });
-  await assertKnownModel(offshoot, body.spawn.model, agentId);
-  return offshoot.call('setSchedule', { params: { key, name }, body });
+/** A name that is free gets an external session, as with `run --session`. An id or a key must exist. */
+async function findOrCreateSession(offshoot: Offshoot, text: string, model: string | undefined): Promise<string> {
+  const key = await findSession(offshoot, text);
+  const isName = key.endsWith(`:${text}`);
+  const found = await offshoot.call('getSession', { params: { key } }).catch((error: unknown) => {
+    if (!isName || !hasCode(error, 'not_found', 'erased')) throw error;
+  });
+  await assertKnownModel(offshoot, model, found?.agentId ?? nameAndAgent(key, undefined).agentId);
+  // Closing a session frees its name, but its key still finds it.
+  if (isName && found?.closedAt !== null) {
+    await offshoot.session(nameAndAgent(key, undefined));
+    note(`Created the external session ${key}, whose inbox gets the results.`);
+  }
+  return key;
 }
 
 export async function setSchedule(session: string, name: string, task: string, options: SetOptions): Promise<void> {
   const { json, model, ...times } = options;
   const offshoot = await connect();
-  const key = await findSession(offshoot, session);
-  // A name that is free gets an external session, as with `run --session`. An id or a key must exist.
-  const isFreeName = key.endsWith(`:${session}`) && !(await isOpen(offshoot, key));
-  const set = isFreeName ? setInNewSession : setInSession;
-  const schedule = await set(offshoot, key, name, { ...times, spawn: { task, model } });
+  const params = { key: await findOrCreateSession(offshoot, session, model), name };
+  const schedule = await offshoot.call('setSchedule', { params, body: { ...times, spawn: { task, model } } });
   if (json) printJson(schedule);
   else print(lineOf(schedule));
 }
