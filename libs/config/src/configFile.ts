@@ -29,19 +29,27 @@ export function findConfigFile(env: NodeJS.ProcessEnv, cwd: string): string | nu
   return found[0] === undefined ? null : join(cwd, found[0]);
 }
 
+interface LineWarning {
+  line: number;
+  text: string;
+}
+
+/** The last value holds, as it does for OpenClaw and Hermes. */
+const REPEATED_KEY = 'repeats a key, so its earlier value is NOT used';
+const UNKNOWN_TAG = 'has a tag that is NOT applied, such as !include: put the value itself there';
+
 export interface ParsedFile {
   data: Record<string, unknown>;
-  /** The lines that repeat a key. The last value holds, as it does for OpenClaw and Hermes. */
-  repeatedLines: number[];
+  warnings: LineWarning[];
   isBlank: boolean;
 }
 
 export function parseFile(file: string): ParsedFile {
   try {
     const text = readText(file);
-    const { data, repeatedLines } = isYaml(file) ? parseYaml(text) : parseJson5(text);
+    const { data, warnings } = isYaml(file) ? parseYaml(text) : parseJson5(text);
     if (!isRecord(data)) throw new Error('must hold an object of settings');
-    return { data, repeatedLines, isBlank: text.trim() === '' };
+    return { data, warnings, isBlank: text.trim() === '' };
   } catch (error) {
     throw new ConfigError(file, [(error as Error).message]);
   }
@@ -57,7 +65,7 @@ function readText(file: string): string {
   }
 }
 
-function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
+function parseYaml(text: string): { data: unknown; warnings: LineWarning[] } {
   const lineCounter = new (yaml().LineCounter)();
   const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), {
     merge: true,
@@ -74,10 +82,13 @@ function parseYaml(text: string): { data: unknown; repeatedLines: number[] } {
   const alias = unresolvedAlias(document);
   if (alias) fail('A value that starts with * needs quotes, or an earlier anchor', alias.range?.[0]);
   yaml().visit(document, { Scalar: (_, node) => keepDigits(node) });
-  return {
-    data: document.toJS() ?? {},
-    repeatedLines: document.errors.map(({ pos }) => lineCounter.linePos(pos[0]).line),
-  };
+  const warnings = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')].map(
+    ({ code, pos }) => ({
+      line: lineCounter.linePos(pos[0]).line,
+      text: code === 'DUPLICATE_KEY' ? REPEATED_KEY : UNKNOWN_TAG,
+    }),
+  );
+  return { data: document.toJS() ?? {}, warnings };
 }
 
 /** The library's own error for one has its text, which may be a password, and not its line. */
@@ -98,9 +109,12 @@ function keepDigits(node: Yaml.Scalar): void {
   if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) node.value = node.source;
 }
 
-function parseJson5(text: string): { data: unknown; repeatedLines: number[] } {
-  if (text.trim() === '') return { data: {}, repeatedLines: [] };
-  return { data: JSON5.parse(text), repeatedLines: repeatsIn(json5Tree(text)) };
+function parseJson5(text: string): { data: unknown; warnings: LineWarning[] } {
+  if (text.trim() === '') return { data: {}, warnings: [] };
+  return {
+    data: JSON5.parse(text),
+    warnings: repeatsIn(json5Tree(text)).map((line) => ({ line, text: REPEATED_KEY })),
+  };
 }
 
 function repeatsIn(node: Momoa.ValueNode): number[] {

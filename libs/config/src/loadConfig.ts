@@ -116,10 +116,10 @@ function readFile(env: NodeJS.ProcessEnv, cwd: string): { file: FileConfig; writ
   const path = findConfigFile(env, cwd);
   if (path === null) return { file: {}, written: {}, source: new Source(env, cwd, null) };
 
-  const { data, repeatedLines, isBlank } = parseFile(path);
+  const { data, warnings, isBlank } = parseFile(path);
   const source = new Source(withFileVariables(env, data.env), cwd, path);
   if (isBlank) source.warn(path, 'is empty, so every setting has its default');
-  for (const line of repeatedLines) source.warn(`${path}:${line}`, 'repeats a key, so its earlier value is NOT used');
+  for (const { line, text } of warnings) source.warn(`${path}:${line}`, text);
   const written = expandVariables(data, source);
   const file = validate(fileSchema, written, path);
   reportUnusedKeys(written, file, source);

@@ -51,6 +51,9 @@ export class ModelChoices {
     const openClaw = this.optional(this.file.agents?.defaults?.subagents?.model, defaultKey, parent);
     const hermes = this.delegationModel(parent);
     this.source.singleValue({ [defaultKey]: openClaw?.[0], 'delegation.model': hermes });
+    if (openClaw && this.file.delegation?.fallback_providers) {
+      this.source.warn('delegation.fallback_providers', `is not used: set ${defaultKey}.fallbacks`);
+    }
     return this.optional(section, key, parent) ?? openClaw ?? this.hermesChildren(hermes, parent);
   }
 

@@ -40,6 +40,6 @@ export function withFileVariables(env: NodeJS.ProcessEnv, block: unknown): NodeJ
   const literal = declared.filter(
     (entry): entry is [string, string] => typeof entry[1] === 'string' && !entry[1].includes('${'),
   );
-  const own = Object.entries(env).filter(([, value]) => value?.trim());
-  return Object.fromEntries([...literal, ...own]);
+  const isSet = (name: string): boolean => Object.hasOwn(env, name) && Boolean(env[name]?.trim());
+  return { ...env, ...Object.fromEntries(literal.filter(([name]) => !isSet(name))) };
 }

@@ -320,6 +320,11 @@ describe('files as people save them', () => {
     expect(config.warnings).toEqual([expect.stringContaining(`${name}:2: repeats a key`)]);
   });
 
+  it('says that a YAML tag is not applied', () => {
+    const { warnings } = loadFile('offshoot.yaml', 'approvals:\n  deny: !include deny.yaml');
+    expect(warnings).toEqual([expect.stringContaining('offshoot.yaml:2: has a tag that is NOT applied')]);
+  });
+
   it('keeps every digit of a long id in YAML', () => {
     const id = '1234567890123456789';
     const config = load(`mcp_servers: {chat: {command: chat, args: [${id}], env: {GUILD: ${id}}}}`);

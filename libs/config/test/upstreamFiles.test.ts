@@ -312,4 +312,13 @@ describe("Hermes's file", () => {
     };
     expect(names(agentWith(own).subagents.model)).toEqual(['local/large', 'local/small']);
   });
+
+  it("says that children's fallbacks are not used beside OpenClaw's model for them", () => {
+    const { warnings } = load({
+      models: { providers: { local } },
+      agents: { defaults: { model: 'local/large', subagents: { model: 'local/small' } } },
+      delegation: { fallback_providers: [{ provider: 'local', model: 'large' }] },
+    });
+    expect(warnings).toContainEqual(expect.stringContaining('delegation.fallback_providers: is not used'));
+  });
 });
