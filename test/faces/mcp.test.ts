@@ -4,7 +4,7 @@ import { Client as LegacyClient } from '@modelcontextprotocol/sdk/client/index.j
 import { StdioClientTransport as LegacyStdio } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as LegacyHttp } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { forever } from '#test/model';
+import { forever, tool } from '#test/model';
 import { startOffshoot, type Offshoot } from '#test/offshoot';
 import { until } from '#test/until';
 
@@ -19,7 +19,10 @@ beforeAll(async () => {
   ];
   server = await startOffshoot({
     config: { auth: { keys } },
-    answer: ({ who }) => (who.startsWith('stuck') ? forever() : { text: who === 'empty' ? '[]' : `I am ${who}` }),
+    answer({ who }) {
+      if (who === 'asker') return tool('lookup');
+      return who.startsWith('stuck') ? forever() : { text: who === 'empty' ? '[]' : `I am ${who}` };
+    },
   });
 });
 afterAll(() => server.close());
@@ -156,4 +159,12 @@ test('wait gives the warnings of a run, and an output that is an empty list', as
   expect((await call('wait', { runId })).runs).toMatchObject([
     { status: 'completed', output: [], warnings: [expect.stringContaining('resumeSessionId')] },
   ]);
+});
+
+test('wait says what a run is waiting for', async () => {
+  const { call } = await host('modern', 'http');
+  const tools = [{ name: 'lookup', description: 'Looks up', inputSchema: { type: 'object' } }];
+  const { runId } = await server.spawn(await server.session({ tools }), '@asker');
+  await server.reaches(runId, 'waiting');
+  expect((await call('wait', { runId, seconds: 0 })).runs).toMatchObject([{ waitingFor: 'tool_call' }]);
 });

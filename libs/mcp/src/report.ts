@@ -8,7 +8,7 @@ const withoutBlanks = (fields: object): object =>
   );
 
 /** What a model needs to tell runs apart. A whole `Run` would crowd its context. */
-export function brief({ runId, delegationId, taskName, label, task, status, activity }: Run): object {
+export function brief({ runId, delegationId, taskName, label, task, status, waitingFor, activity }: Run): object {
   return withoutBlanks({
     runId,
     delegationId,
@@ -16,6 +16,7 @@ export function brief({ runId, delegationId, taskName, label, task, status, acti
     label,
     task: task.slice(0, MAX_TASK_CHARS).toWellFormed(),
     status,
+    waitingFor,
     currentTool: activity?.currentTool ?? null,
   });
 }
