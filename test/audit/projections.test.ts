@@ -12,6 +12,8 @@ import { Replay } from '#read-models/projections/replay';
 import { ENTITY_KINDS, tables } from '#read-models/projections/tables';
 import { tool } from '#test/model';
 import { startOffshoot, type Offshoot } from '#test/offshoot';
+import { runCli } from '#test/pods';
+import { scratch } from '#test/scratch';
 
 const TABLES = Object.values(tables).map(({ name }) => name);
 
@@ -57,6 +59,14 @@ it('gives the same rows and answers after every projection was truncated', async
   const rebuilt = await app.cli('projections', 'rebuild');
   expect([rebuilt.code, rebuilt.stdout]).toEqual([0, expect.stringContaining('2 repaired')]);
   expect(await answers()).toEqual(before);
+});
+
+it('says that a rebuild needs the primary', async () => {
+  const DATABASE_URL = `${app.databaseUrl}?options=-c%20default_transaction_read_only%3Don`;
+  expect(await runCli(['projections', 'rebuild'], { cwd: scratch(), env: { DATABASE_URL } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('read-only transaction: this command needs the primary'),
+  });
 });
 
 it('finds and repairs an edited, an added and a removed row', async () => {

@@ -10,6 +10,7 @@ const POOLER =
   'LISTEN: connect to Postgres directly, or through a pool in session mode';
 
 const ADVICE: readonly [RegExp, string][] = [
+  [/^E[A-Z]+: .*, (open|read)\b/, 'sslrootcert, sslcert and sslkey must name files that can be read'],
   [/does not support SSL/, 'only sslmode=disable connects without TLS'],
   [/certificate/, "give the CA's certificate as sslrootcert in DATABASE_URL, and the host as the certificate names it"],
   [

@@ -24,6 +24,11 @@ test.each(['postgres://u:p,q@a/db', 'postgres://u@/db?host=/run/postgresql'])('%
   expect(connectionString(url)).toBe(url);
 });
 
+test('a certificate file that is missing is not taken for an outage', async () => {
+  const url = `${await freshDatabase()}?sslmode=verify-full&sslrootcert=${join(scratch(), 'missing.pem')}`;
+  await expect(checkConnection(url)).rejects.toThrow(/^DATABASE_URL cannot be used: .*missing\.pem.*sslrootcert/);
+});
+
 test('a server without TLS is not used in the clear unless that is asked for', async () => {
   const url = await freshDatabase();
   await expect(checkConnection(`${url}?sslmode=prefer`)).rejects.toThrow('only sslmode=disable');

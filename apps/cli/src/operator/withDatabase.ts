@@ -7,11 +7,13 @@ import { Outage } from '#database/outage';
 import { openDatabase } from '../openDatabase.js';
 
 const UNDEFINED_TABLE = '42P01';
+const READ_ONLY = '25006';
 
 function explained(error: unknown): unknown {
   if (error instanceof Outage) {
     // A refusal on several addresses at once has only a code.
     const { message, code } = error.cause as NodeJS.ErrnoException;
+    if (code === READ_ONLY) return new Error(`${message}: this command needs the primary`, { cause: error });
     return new Error(`Postgres is not answering: ${message || code}`, { cause: error });
   }
   const { code, message } = error as NodeJS.ErrnoException;
