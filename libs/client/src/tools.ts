@@ -105,7 +105,7 @@ export class ToolServer {
       try {
         await this.transport.callUntilAnswered('answerToolCall', { params: { id: call.id }, body });
       } catch (error) {
-        if (!hasCode(error, 'already_resolved', 'run_ended', 'session_closed')) throw error;
+        if (!hasCode(error, 'already_resolved', 'run_ended', 'session_closed', 'erased')) throw error;
       }
     };
     try {
