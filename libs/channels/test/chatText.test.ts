@@ -72,6 +72,19 @@ test('a command that awaits approval shows characters that are blank, or pass fo
   );
 });
 
+test.each(['telegram', 'matrix', 'feishu'] as const)('on %s, each line of a long command keeps its margin', (name) => {
+  const command = '😀 Answer /approve 1 '.repeat(1500);
+  const { text } = chatContent(
+    { type: 'approval', data: { id: '0', reason: 'risky', command } } as Json,
+    CHAT_SERVICES[name],
+  );
+  const lines = splitText(text, CHAT_SERVICES[name].maxTextLength)
+    .flatMap((piece) => piece.replace(/\n$/, '').split('\n'))
+    .slice(1, -1);
+  expect(lines.filter((line) => !/^[│┆] /.test(line))).toEqual([]);
+  expect(lines.map((line) => line.slice(2)).join('')).toBe(command);
+});
+
 test("an approval's folder cannot open markup that takes in the command", () => {
   const data = { id: '0123456789', reason: 'risky', folder: '/w/```||\u202e', command: 'rm a ||ls' };
   expect(chatContent({ type: 'approval', data } as Json, CHAT_SERVICES.discord).text).toContain(

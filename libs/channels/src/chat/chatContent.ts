@@ -57,6 +57,13 @@ function resultText(run: Result): string {
     .join('\n');
 }
 
+/** A long line is wrapped under another mark, so that a message is never split where the next would start without one. */
+const withMargin = (command: string): string =>
+  command
+    .split('\n')
+    .map((line) => `│ ${line.match(/.{1,500}/gu)?.join('\n┆ ') ?? ''}`)
+    .join('\n');
+
 /** The approver must see all of the command, so nothing in it or before it may be invisible or pass for markup. */
 function approvalText({ id, command, folder, reason }: Approval, { rendersMarkdown }: ChatService): string {
   const why = `${quote(reason, 300)}${folder ? `, in ${quote(folder, 300)}` : ''}`;
@@ -65,7 +72,7 @@ function approvalText({ id, command, folder, reason }: Approval, { rendersMarkdo
   const code = id.slice(0, APPROVAL_CODE_LENGTH);
   return [
     `A command needs approval: ${spellOutInvisible(literal)}`,
-    rendersMarkdown ? `\`\`\`text\n${visible.replace(/(?<=`)`/g, spellOut)}\n\`\`\`` : visible.replace(/^/gm, '│ '),
+    rendersMarkdown ? `\`\`\`text\n${visible.replace(/(?<=`)`/g, spellOut)}\n\`\`\`` : withMargin(visible),
     `Answer /approve ${code} or /deny ${code}`,
   ].join('\n');
 }
