@@ -65,6 +65,13 @@ export class JobQueues implements OnModuleInit, OnApplicationShutdown {
     );
   }
 
+  /** Likewise, but leaves alone a job that was moved before: adding it again would forget how often it has stalled. */
+  async keepAtFront(runs: readonly JobData[]): Promise<void> {
+    const { queue } = this.queues.subagent;
+    const jobs = await withDeadline('Reading jobs', Promise.all(runs.map((run) => queue.getJob(jobIdOf(run)))));
+    await this.moveToFront(runs.filter((_, index) => !jobs[index]?.data.isAdmitted));
+  }
+
   countAtFront(): Promise<number> {
     return withDeadline('Counting jobs', this.queues.subagent.queue.getJobCountByTypes('wait'));
   }

@@ -9,7 +9,7 @@ import { QueueModule } from '#queue/queueModule';
 import { QUEUE_NAMES, type JobData, type QueueName } from '#queue/queues';
 import type { ActiveJob, QueueWorker } from '#queue/queueWorker';
 
-type Handler = (job: JobData) => Promise<void>;
+type Handler = (job: JobData, active: ActiveJob) => Promise<void>;
 
 export interface QueueOptions {
   redisUrl: string | null;
@@ -22,7 +22,7 @@ function processorFor(queue: QueueName) {
     handler?: Handler;
 
     process(job: ActiveJob): Promise<void> {
-      return this.handler!(job.data);
+      return this.handler!(job.data, job);
     }
 
     onModuleDestroy(): Promise<void> {

@@ -189,6 +189,29 @@ describe.each(backends)('queues on %s', (backend) => {
     expect(sick.started).toEqual(['job0', 'job1', 'later']);
   });
 
+  test('an admitted job that is kept at the front keeps its history, and one that is not there yet is put there', async () => {
+    liftDeadlines();
+    const [first, second] = await Promise.all([open(), open()]);
+    const [taken, unmoved, lost] = ['taken', 'unmoved', 'lost'].map((id) => ({ treeId, id, wake: 1 }));
+    const stuck = heldJobs();
+    const worker = first.consume('subagent', 1, stuck.handler);
+    await first.moveToFront([taken]);
+    await stuck.starts(1);
+    worker.stopTaking();
+    worker.giveBackJobs();
+    await until('the job to be back', async () => (await first.countAtFront()) === 1);
+    first.add([job('unmoved')]);
+    await holds(first, 2);
+
+    await first.keepAtFront([taken, unmoved, lost]);
+    const seen: Record<string, unknown> = {};
+    second.consume('subagent', 1, async ({ id, isAdmitted }, { attemptsStarted }) => {
+      seen[id] = [isAdmitted, attemptsStarted];
+    });
+    await holds(second, 0);
+    expect(seen).toEqual({ taken: [true, 2], unmoved: [true, 1], lost: [true, 1] });
+  });
+
   test('jobs that were added just before the pod stops reach the queue', async () => {
     liftDeadlines();
     const [leaving, staying] = await Promise.all([open(), open()]);

@@ -61,7 +61,7 @@ export class LaneShares {
 
   /** Adds the jobs of admitted runs again, in case the queue lost them. */
   async requeueAdmitted(): Promise<void> {
-    await this.queues.moveToFront(await this.admissions.unclaimed());
+    await this.queues.keepAtFront(await this.admissions.unclaimed());
   }
 
   limitedTenants(): string[] {
