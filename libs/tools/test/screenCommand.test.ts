@@ -39,7 +39,6 @@ test.each([
     walk() { for d in "$1"/*/; do walk "$d" | sed 's/^/ /'; done; }
     walk() { ls | while read -r d; do (cd "$d" && walk); done; }
     walk() { [ -d "$1" ] || return; walk "$1/a" | cat; }
-    count() { if [ "$1" -gt 0 ]; then count $(($1 - 1)) & wait; fi; }
     git() { timeout 5 git "$@" | cat; }
     trap - EXIT
     export A=(1 2); for i in $(seq 3); do echo $((i + 1)); done`),
@@ -113,6 +112,9 @@ test.each(
     :(){ :|:& };:
     f() { f "$1" | f "$1"; }; f a
     f() { true && f | f; }; f
+    f() { while true; do f "$@" & done; }; f
+    f() { cd /tmp && echo hi; f "$@" | f "$@" & }; f
+    f() { nohup bash -c f & nohup bash -c f & }; export -f f; f
     f() { while true; do f & done; }; f
     if true; then f() { eval 'f 1 &'; f 1; }; fi; f
     echo "unclosed`),
@@ -153,4 +155,8 @@ test.each([
   ['piped', `${'a|'.repeat(40_000)}a`],
 ])('a command too %s to check is refused', async (_, command) => {
   expect(await kindOf(command)).toBe('forbidden');
+});
+
+test('a function that may fork without end is dangerous', async () => {
+  expect(await kindOf('f() { for i in 1 2; do f $i & done; wait; }; f')).toBe('dangerous');
 });

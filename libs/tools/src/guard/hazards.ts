@@ -44,6 +44,7 @@ const HAZARDS: readonly Hazard[] = [
   ),
   forbidden('it is a fork bomb', isForkBomb),
 
+  dangerous('a function in it starts copies of itself in the background', (it) => it.recursion?.inBackground === true),
   dangerous('it deletes recursively', deletesRecursively),
   dangerous('it deletes many files at once', deletesInBulk),
   dangerous(
@@ -112,7 +113,8 @@ function isForkBomb({ recursion, args, sources }: Invocation): boolean {
   if (!recursion) return false;
   if (!recursion.isConditional) return recursion.inPipeline || recursion.inBackground;
   // A condition is trusted to end it, unless copies that were told nothing new run side by side.
-  return args.length === 0 && (recursion.inBackground || sources.some((source) => source.recursion));
+  const isToldNothingNew = args.every((arg) => /^\$[@*\d]$/.test(arg));
+  return isToldNothingNew && (recursion.inBackground || sources.some((source) => source.recursion));
 }
 
 function deletesRecursively(invocation: Invocation): boolean {

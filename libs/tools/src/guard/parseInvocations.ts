@@ -74,8 +74,15 @@ class Reader {
     this.add(node.name ? [node.name.value, ...words] : [], node.redirects, { ...scope, sources });
   }
 
-  private add([path = '', ...args]: readonly string[], redirects: readonly Redirection[], scope: Scope): void {
+  private add(
+    [path = '', ...args]: readonly string[],
+    redirects: readonly Redirection[],
+    scope: Scope,
+    isWrapped = false,
+  ): void {
     const { inFunction, inPipeline, inBackground } = scope;
+    // A wrapper starts a program, never a function of that name.
+    const callsItself = !isWrapped && inFunction?.name === path;
     const invocation: Invocation = {
       path,
       program: posix.basename(path),
@@ -88,7 +95,7 @@ class Reader {
       ),
       sources: scope.sources,
       via: scope.via,
-      recursion: inFunction?.name === path ? { isConditional: inFunction.hasBranched, inPipeline, inBackground } : null,
+      recursion: callsItself ? { isConditional: inFunction.hasBranched, inPipeline, inBackground } : null,
     };
     this.work += [invocation, ...scope.sources].reduce(
       (sum, it) => sum + [...it.args, ...it.input].join(' ').length + 1,
@@ -98,8 +105,7 @@ class Reader {
     this.found.push(invocation);
 
     const inner = { ...scope, via: [...scope.via, invocation.program] };
-    // A wrapper starts a program, never a function of that name.
-    for (const words of innerCommands(invocation)) this.add(words, redirects, deeper({ ...inner, inFunction: null }));
+    for (const words of innerCommands(invocation)) this.add(words, redirects, deeper(inner), true);
     for (const source of innerScripts(invocation)) this.script(source, inner);
   }
 }
