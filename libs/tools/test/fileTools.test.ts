@@ -133,9 +133,12 @@ describe('search_files', () => {
     }
   });
 
-  test('finds carriage returns when asked for them', async () => {
-    expect(await withFiles({ a: 'unix\ndos\r\n' }).text('search_files', { pattern: '\\r$' })).toBe('a:2:dos');
-  });
+  test.each(['\\r$', '\\x{0d}$', '\\cM$', '[[:cntrl:]]$', '^\\x{feff}', '^\\p{Cf}', '^\uFEFF', '(?#^)dos'])(
+    '%s finds a carriage return or a BOM, as it asks',
+    async (pattern) => {
+      expect(await withFiles({ a: '\uFEFFdos\r\nunix\n' }).text('search_files', { pattern })).toBe('a:1:dos');
+    },
+  );
 
   test.each(['', 'a', 'ab'])('cuts a long line between characters, and says so: %j', async (lead) => {
     const { text } = withFiles({ a: `${lead}${'潮'.repeat(400)}\n潮` });
