@@ -137,8 +137,8 @@ test.each(['', 'text', '; charset=utf-8'])('takes the malformed content type %j 
   expect((await fetchPage(await page(type, 'words'), allowed)).text).toBe('words');
 });
 
-test('follows a redirect whose address is in UTF-8', async () => {
-  const location = Buffer.from('/café').toString('latin1');
+test.each(['utf8', 'latin1'] as const)('follows a redirect whose address is in %s', async (encoding) => {
+  const location = Buffer.from('/café', encoding).toString('latin1');
   const { url } = await serve((request, response) =>
     request.url === '/' ? response.writeHead(302, { location }).end() : response.end(request.url),
   );

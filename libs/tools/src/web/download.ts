@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { MIMEType } from 'node:util';
 import { decodeBuffer } from 'encoding-sniffer';
 import { Agent, buildConnector, fetch, type Response } from 'undici';
@@ -31,8 +32,9 @@ export async function download(address: string, rules: AddressRules, signal: Abo
       const location = REDIRECTS.includes(response.status) && response.headers.get('location');
       if (!location) return await read(response);
       await response.body?.cancel();
-      // Headers are read as Latin-1, and servers write this one in UTF-8.
-      url = webUrl(Buffer.from(location, 'latin1').toString(), url.href);
+      // Headers are read as Latin-1, and most servers write this one in UTF-8.
+      const bytes = Buffer.from(location, 'latin1');
+      url = webUrl(isUtf8(bytes) ? bytes.toString() : location, url.href);
     }
     throw new Error(`more than ${MAX_REDIRECTS} redirects`);
   } finally {
