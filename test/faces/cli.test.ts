@@ -165,7 +165,7 @@ test('a unique prefix will do for an id of any kind', async () => {
   expect((await server.cli('erase', '--yes', sessionId.slice(0, 8))).stdout).not.toContain('short');
 });
 
-test('download writes through a link that -o names, as /dev/stdout is one', async () => {
+test('download writes through a link that -o names, and only the content to /dev/stdout', async () => {
   const [target, link] = [join(server.folder, 'target.txt'), join(server.folder, 'link.txt')];
   writeFileSync(target, 'stored');
   const fileId = (await server.cli('upload', target)).stdout.trim();
@@ -173,6 +173,7 @@ test('download writes through a link that -o names, as /dev/stdout is one', asyn
   symlinkSync(target, link);
   await server.cli('download', fileId, '-o', link);
   expect(readFileSync(target, 'utf8')).toBe('stored');
+  expect(await server.cli('download', fileId, '-o', '/dev/stdout')).toMatchObject({ code: 0, stdout: 'stored' });
 });
 
 test('a prefix of several ids is refused, with the choices', async () => {

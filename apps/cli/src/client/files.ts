@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, openAsBlob } from 'node:fs';
-import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { existsSync, fstatSync, openAsBlob, statSync } from 'node:fs';
+import { readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Offshoot } from '#client/offshoot';
@@ -46,11 +46,9 @@ export async function download(id: string, { output, json }: JsonOption & { outp
   if (!isFolder && files.length > 1) throw new Error(`Run ${id} has ${files.length} files: give an existing folder`);
   const saved: (StoredFile & { path: string })[] = [];
   for (const file of files) {
-    if (output === '-') return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
+    if (isStandardOutput(output)) return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
     const path = isFolder ? unusedPath(output ?? '.', safeFileName(file.name)) : output;
-    // Renaming would replace a link, a pipe or a device, such as /dev/null.
-    const isSpecial = !isFolder && lstatSync(path, { throwIfNoEntry: false })?.isFile() === false;
-    await (isSpecial ? writeFile : writeWhole)(path, offshoot.files.stream(file.fileId));
+    await save(path, offshoot.files.stream(file.fileId));
     saved.push({ ...file, path });
   }
   if (json) printJson(saved);
@@ -72,6 +70,20 @@ function unusedPath(folder: string, name: string): string {
   let path = join(folder, visible);
   for (let copy = 2; existsSync(path); copy++) path = join(folder, `${copy}-${visible}`);
   return path;
+}
+
+/** Under any name, such as /dev/stdout. */
+function isStandardOutput(output: string | undefined): boolean {
+  if (output === undefined || output === '-') return output === '-';
+  const [named, own] = [statSync(output, { throwIfNoEntry: false }), fstatSync(process.stdout.fd)];
+  return named?.dev === own.dev && named.ino === own.ino;
+}
+
+/** Renaming would replace a link, a pipe or a device, such as /dev/null. */
+async function save(path: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (found && !found.isFile()) return writeFile(path, bytes);
+  return writeWhole(found ? await realpath(path) : path, bytes);
 }
 
 async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
