@@ -65,6 +65,9 @@ function readText(file: string): string {
   }
 }
 
+/** Their messages hold a part of the value. */
+const QUOTING_ERRORS = new Set<Yaml.ErrorCode>(['TAG_RESOLVE_FAILED', 'BAD_DQ_ESCAPE']);
+
 function parseYaml(text: string): { data: unknown; warnings: LineWarning[] } {
   const lineCounter = new (yaml().LineCounter)();
   const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'), {
@@ -78,7 +81,8 @@ function parseYaml(text: string): { data: unknown; warnings: LineWarning[] } {
     throw new Error(`${message.split(/\b: /)[0]} at line ${line}, column ${col}`);
   };
   const fault = document.errors.find((error) => error.code !== 'DUPLICATE_KEY');
-  if (fault) fail(fault.message, fault.pos[0]);
+  if (fault)
+    fail(QUOTING_ERRORS.has(fault.code) ? 'A value with a ! or a \\ needs single quotes' : fault.message, fault.pos[0]);
   const alias = unresolvedAlias(document);
   if (alias) fail('A value that starts with * needs quotes, or an earlier anchor', alias.range?.[0]);
   yaml().visit(document, { Scalar: (_, node) => keepDigits(node) });
@@ -106,7 +110,7 @@ function unresolvedAlias(document: Yaml.Document): Yaml.Alias | undefined {
 
 /** An id such as Discord's has more digits than a number holds, so it stays text. */
 function keepDigits(node: Yaml.Scalar): void {
-  if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) node.value = node.source;
+  if (/^[-+]?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) node.value = node.source;
 }
 
 function parseJson5(text: string): { data: unknown; warnings: LineWarning[] } {

@@ -320,6 +320,14 @@ describe('files as people save them', () => {
     expect(config.warnings).toEqual([expect.stringContaining(`${name}:2: repeats a key`)]);
   });
 
+  it('reads false as off, wherever off is a choice', () => {
+    const file = (off: unknown) => ({
+      tools: { exec: { ask: off } },
+      agents: { defaults: { sandbox: { mode: off } } },
+    });
+    expect(load(file(false)).settings.agents).toEqual(load(file('off')).settings.agents);
+  });
+
   it('says that a YAML tag is not applied', () => {
     const { warnings } = loadFile('offshoot.yaml', 'approvals:\n  deny: !include deny.yaml');
     expect(warnings).toEqual([expect.stringContaining('offshoot.yaml:2: has a tag that is NOT applied')]);
@@ -335,11 +343,14 @@ describe('files as people save them', () => {
     expect(load('').warnings).toEqual([expect.stringContaining('offshoot.yaml: is empty')]);
   });
 
-  it.each(['*hunter2', '|hunter2', '>hunter2'])('gives the line of the unquoted %s, and not its text', (password) => {
-    const loading = () => load(`model:\n  api_key: ${password}`);
-    expect(loading).toThrow('at line 2');
-    expect(loading).not.toThrow('hunter2');
-  });
+  it.each(['*hunter2', '|hunter2', '>hunter2', '!hunter2!', '"\\Uhunter22"'])(
+    'gives the line of the unquoted %s, and not its text',
+    (password) => {
+      const loading = () => load(`model:\n  api_key: ${password}`);
+      expect(loading).toThrow('at line 2');
+      expect(loading).not.toThrow('hunter2');
+    },
+  );
 
   it('names the place of a syntax error without quoting the file', () => {
     expect(() => load('model:\n  api_key: sk-secret: x')).toThrow(/offshoot\.yaml: [^\n]* at line 2, column \d+$/);

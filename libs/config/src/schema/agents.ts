@@ -5,6 +5,7 @@ import {
   amount,
   strictSection,
   count,
+  falseAsOff,
   flag,
   fromText,
   identifier,
@@ -69,7 +70,7 @@ const subagents = strictSection({
 
 const sandbox = strictSection(
   {
-    mode: oneOf('off', 'non-main', 'all'),
+    mode: falseAsOff(oneOf('off', 'non-main', 'all')),
     backend: oneOf(...backendsFor('sandbox'), 'openshell'),
     network: flag,
     workspaceAccess: oneOf('none', 'ro', 'rw'),

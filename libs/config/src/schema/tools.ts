@@ -23,7 +23,7 @@ export const toolFilter = strictSection(filter, ['alsoAllow']);
 const execPolicy = {
   mode: oneOf('deny', 'allowlist', 'ask', 'auto', 'full'),
   security: oneOf('deny', 'allowlist', 'full'),
-  ask: oneOf('off', 'on-miss', 'always'),
+  ask: falseAsOff(oneOf('off', 'on-miss', 'always')),
   host: oneOf('auto', 'sandbox', 'gateway', 'node'),
 };
 
