@@ -6,6 +6,12 @@ import { assistant, connect, model, request, result, serve, sse, user } from './
 const chat = (delta: object, finish_reason?: string) => ({ choices: [{ delta, finish_reason }] });
 const calling = (id: string | undefined, args: unknown) =>
   chat({ tool_calls: [{ index: 0, id, function: { name: 'read', arguments: args } }] });
+const pieces = (...all: [index: number, id: string | null, name: string | null, args: string][]) =>
+  sse([
+    ...all.map(([index, id, name, args]) => chat({ tool_calls: [{ index, id, function: { name, arguments: args } }] })),
+    stop,
+  ]);
+const oneCall = { calls: [{ id: 'a', name: 'read', arguments: '{"n":1}' }] };
 const done = (item: object) => ({ type: 'response.output_item.done', item });
 const completed = (usage?: object) => ({ type: 'response.completed', response: { usage } });
 const stop = chat({}, 'stop');
@@ -19,6 +25,40 @@ const STREAMS: Partial<Record<ModelApi, Record<string, [stream: string, reply: o
     'the name in every piece': [
       sse([calling('a', '{"n"'), calling(undefined, ':1}'), stop]),
       { calls: [{ arguments: '{"n":1}' }] },
+    ],
+    'a new index for every piece': [
+      pieces([0, 'a', 'read', ''], [1, null, null, '{"n"'], [2, null, null, ':1}']),
+      oneCall,
+    ],
+    'a new index for every piece, with the id and name': [
+      pieces([0, 'a', 'read', ''], [1, 'a', 'read', '{"n"'], [2, 'a', null, ':1}']),
+      oneCall,
+    ],
+    'every head at index 0': [
+      pieces([0, 'a', 'read', ''], [0, null, null, '{"n":1}'], [0, 'b', 'read', ''], [1, null, null, '{"n":2}']),
+      twoCalls,
+    ],
+    'arguments before their name': [
+      pieces([0, 'a', 'read', '{"n":1}'], [1, null, null, '{"n":2}'], [1, 'b', 'read', '']),
+      twoCalls,
+    ],
+    'one call sent again': [
+      pieces([0, 'a', 'read', '{"n":1}'], [0, 'a', 'read', '{"n":1}'], [1, 'a', 'read', ''], [1, 'a', null, '{"n":1}']),
+      oneCall,
+    ],
+    'different calls with one id': [
+      pieces(
+        [0, 'a', 'read', ''],
+        [1, 'a', 'read', ''],
+        [0, 'a', null, '{"n":1}'],
+        [1, 'a', null, '{"n":'],
+        [1, 'a', null, '2}'],
+      ),
+      twoCalls,
+    ],
+    'equal calls with ids of their own': [
+      pieces([0, 'a', 'read', '{}'], [1, 'b', 'read', '{}']),
+      { calls: [{ id: 'a' }, { id: 'b' }] },
     ],
     'no finish reason': [sse([chat({ content: 'hi' })]) + DONE, { text: 'hi', finish: 'stop' }],
     'no blank line at the end': [`${sse([chat({ content: 'hi' })])}data: [DONE]`, { text: 'hi' }],
