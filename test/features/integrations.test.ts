@@ -107,6 +107,12 @@ describe('an ACP harness', () => {
     ]);
   });
 
+  test('that cannot be allowed a call just once is denied it, and the log says why', async () => {
+    const { runId } = await app.start('@ask(ls) @always', acp);
+    expect((await app.ended(runId)).result).toBe('permission: reject');
+    expect((await app.send('GET', `/v1/runs/${runId}/log`)).raw).toMatch(/denied: ls \(.*no way to allow it once/);
+  });
+
   test('is cancelled by a stop, and keeps its last text', async () => {
     const { key, runId } = await app.start('@work @wait', acp);
     await until('its work', async () => (await app.send('GET', `/v1/runs/${runId}/log`)).raw.includes('contents'));

@@ -3,6 +3,7 @@
 //
 //   @work        think, plan, speak and run a tool first
 //   @ask(CMD)    ask permission to run CMD, and answer "permission: allow", "reject" or "cancelled"
+//   @always      with @ask, offer no way to allow it once
 //   @whoami      answer with JSON: its session, model, folder, environment and process ids
 //   @say(TEXT)   answer TEXT
 //   @long        answer 50,000 characters
@@ -73,7 +74,7 @@ async function answer({ params: { sessionId, prompt }, client }) {
       { optionId: 'always', name: 'Always', kind: 'allow_always' },
       { optionId: 'allow', name: 'Allow', kind: 'allow_once' },
       { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
-    ];
+    ].filter(({ kind }) => !has('always') || kind !== 'allow_once');
     const request = { sessionId, toolCall: { toolCallId: 'run' }, options };
     const { outcome } = await client.request(methods.client.session.requestPermission, request);
     reply = `permission: ${outcome.optionId ?? outcome.outcome}`;

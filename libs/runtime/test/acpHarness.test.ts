@@ -55,7 +55,7 @@ test('permission is asked with the command, and granted once only', async () => 
   askPermission.mockResolvedValueOnce(true).mockResolvedValueOnce(false).mockRejectedValueOnce(new Error('away'));
   for (const answer of ['allow', 'reject', 'reject'])
     expect((await say('@ask(ls -l)')).text).toBe(`permission: ${answer}`);
-  expect(askPermission).toHaveBeenCalledWith({ title: 'Run', kind: 'execute', command: 'ls -l' });
+  expect(askPermission).toHaveBeenCalledWith({ title: 'Run', kind: 'execute', command: 'ls -l' }, true);
 
   const cancel = new AbortController();
   askPermission.mockImplementation(() => new Promise(() => cancel.abort()));

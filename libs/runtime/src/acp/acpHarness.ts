@@ -100,12 +100,13 @@ export class AcpHarness implements Harness {
     if (!this.current || this.current.cancel.aborted) return CANCELLED;
     const { turn, cancel, cancelled } = this.current;
     this.options.onProgress();
+    // Never `allow_always`: the harness would stop asking, and so get round the policy.
+    const canAllowOnce = options.some(({ kind }) => kind === 'allow_once');
     const granted = await Promise.race([
       cancelled,
-      this.options.askPermission(turn.noteCall(toolCall)).catch(() => false),
+      this.options.askPermission(turn.noteCall(toolCall), canAllowOnce).catch(() => false),
     ]);
-    // Never `allow_always`: the harness would stop asking, and so get round the policy.
-    const kinds = granted ? ['allow_once', 'reject_once'] : ['reject_once', 'reject_always'];
+    const kinds = granted ? ['allow_once'] : ['reject_once', 'reject_always'];
     const [chosen] = kinds.flatMap((kind) => options.filter((option) => option.kind === kind));
     return chosen && !cancel.aborted ? { outcome: { outcome: 'selected', optionId: chosen.optionId } } : CANCELLED;
   }

@@ -12,8 +12,8 @@ export interface HarnessOptions extends SessionOptions {
   onUpdate(update: HarnessUpdate): void;
   /** Every chunk. */
   onProgress(): void;
-  /** A rejection counts as no. */
-  askPermission(request: PermissionRequest): Promise<boolean>;
+  /** A rejection counts as no. Without `canAllowOnce`, a yes cannot be passed on. */
+  askPermission(request: PermissionRequest, canAllowOnce: boolean): Promise<boolean>;
 }
 
 export interface HarnessReply {

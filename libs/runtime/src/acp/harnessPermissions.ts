@@ -25,8 +25,13 @@ export class HarnessPermissions {
   ) {}
 
   /** A live process cannot give up its slot, so it waits here for a person's answer. */
-  async permit(claimed: ClaimedRun, request: PermissionRequest, folder: string): Promise<boolean> {
-    const verdict = await this.screen(request);
+  async permit(
+    claimed: ClaimedRun,
+    request: PermissionRequest,
+    folder: string,
+    canAllowOnce: boolean,
+  ): Promise<boolean> {
+    const verdict = await this.screen(request, canAllowOnce);
     if (verdict.kind === 'allowed') return true;
     const { reason } = verdict;
     const command = createRedactor(this.config.secrets)(verdict.command);
@@ -41,7 +46,9 @@ export class HarnessPermissions {
     return (await claimed.withoutStallCheck(this.awaitResolution(claimed, id))) === 'approved';
   }
 
-  private async screen({ title, kind, command }: PermissionRequest): Promise<ToolVerdict> {
+  private async screen({ title, kind, command }: PermissionRequest, canAllowOnce: boolean): Promise<ToolVerdict> {
+    if (!canAllowOnce)
+      return { kind: 'forbidden', command: command ?? title, reason: 'the harness offers no way to allow it once' };
     if (command !== null) return screenCommand(command, this.config.tools.approvals);
     if (kind !== 'execute' && kind !== 'delete') return { kind: 'allowed' };
     return {

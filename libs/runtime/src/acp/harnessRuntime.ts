@@ -95,7 +95,8 @@ export class HarnessRuntime implements Runtime {
       signal: this.killing.signal,
       onProgress: () => claimed.progress(),
       onUpdate: (update) => this.record({ ...update, text: this.redact(update.text) }),
-      askPermission: (request) => this.permissions.permit(claimed, request, this.site.folder),
+      askPermission: (request, canAllowOnce) =>
+        this.permissions.permit(claimed, request, this.site.folder, canAllowOnce),
     });
     this.harness = harness;
     const opened = { harnessSessionId: harness.sessionId, warnings: harness.warnings };
