@@ -124,6 +124,10 @@ describe('an ACP harness', () => {
     expect(await app.finish('@tire', acp)).toMatchObject({ exitReason: 'output_limit', result: 'Harness done.' });
   });
 
+  test.each(['@refuse', '@say()'])('that gives no answer still has its tokens counted: %s', async (task) => {
+    expect(await app.finish(task, acp)).toMatchObject({ status: 'failed', usage: { input: 130, output: 20 } });
+  });
+
   test('that exits fails the run, with the cause', async () => {
     const { status, error } = await app.finish('@exit', acp);
     expect([status, error.message]).toEqual(['failed', expect.stringContaining('the harness broke')]);

@@ -2,14 +2,17 @@ import type { Config } from '#config/config';
 import { createRedactor, type Redactor } from '#config/redact';
 import { Fenced } from '#domain/refusal';
 import { recordReply } from '#domain/steps/recordReply';
-import type { OpenCall } from '#domain/runs/run';
+import type { TokenCounts } from '#domain/model';
+import { ownedRun, type Claim } from '#domain/runs/claim';
+import { modelOf, type OpenCall } from '#domain/runs/run';
 import type { AcpRuntime } from '#domain/runs/runSpec';
 import type { Directive, Step } from '#domain/steps/advance';
 import { failure } from '#domain/steps/nextMove';
 import type { HarnessUpdate } from '#domain/steps/stepEvents';
 import { endOwnRun, note, recordHarnessUpdate } from '#domain/steps/steps';
 import { quote, shorten } from '#domain/text/quote';
-import { NO_USAGE } from '#domain/usage';
+import type { Decision } from '#domain/tree/decision';
+import { NO_USAGE, priceTokens } from '#domain/usage';
 import { checkOutput } from '../checkOutput.js';
 import { ClaimedRun } from '../claimedRun.js';
 import type { Runtime, Site } from '../runtime.js';
@@ -57,7 +60,10 @@ export class HarnessRuntime implements Runtime {
     const { stopReason, tokens } = reply;
     if (!claimed.interrupted.aborted && (stopReason === 'refusal' || stopReason === 'cancelled' || !text)) {
       const ending = failure('harness_failed', `the harness gave no answer: it stopped with ${quote(stopReason, 100)}`);
-      return claimed.write((d, claim) => endOwnRun(d, claim, ending));
+      return claimed.write((d, claim) => {
+        if (tokens) countUnanswered(d, claim, tokens);
+        return endOwnRun(d, claim, ending);
+      });
     }
     const outputCheck = await checkOutput(claimed.run, text);
     const finish = stopReason === 'max_tokens' || stopReason === 'max_turn_requests' ? 'length' : 'stop';
@@ -108,4 +114,11 @@ export class HarnessRuntime implements Runtime {
     this.claimed.tool = update.kind === 'tool' ? shorten(update.text, 80) : null;
     this.claimed.writeInBackground((d, claim) => recordHarnessUpdate(d, claim, update));
   }
+}
+
+function countUnanswered(d: Decision, claim: Claim, tokens: TokenCounts): void {
+  const run = ownedRun(d, claim);
+  const usage = priceTokens(tokens, null);
+  if (usage.total === 0 || !d.canWrite(2)) return;
+  d.emit(run, 'attempt.billed', { step: run.apiCalls + 1, model: modelOf(run.spec), usage });
 }
