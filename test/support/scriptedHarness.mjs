@@ -14,6 +14,7 @@
 //   @flood       print a line that is too long to be a message, and never answer
 //   @fail        answer with an error
 //   @refuse      end with the stop reason "refusal"
+//   @ponder      report tokens of thinking beside the output
 //   @tire        end with the stop reason "max_turn_requests"
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -95,6 +96,7 @@ async function answer({ params: { sessionId, prompt }, client }) {
   if (has('exit') || has('garbage') || has('flood')) await forever;
   if (has('fail')) throw RequestError.internalError({ details: 'no credit left' });
   await say(reply);
+  if (has('ponder')) return { stopReason: 'end_turn', usage: { ...usage, thoughtTokens: 50, totalTokens: 200 } };
   return { stopReason: has('refuse') ? 'refusal' : has('tire') ? 'max_turn_requests' : 'end_turn', usage };
 }
 

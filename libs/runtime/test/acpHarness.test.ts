@@ -49,6 +49,11 @@ test('reports whole blocks, and answers with the last message', async () => {
   await expect(say('@fail')).rejects.toThrow(/failed: .*no credit left/);
 });
 
+test('thinking counts as output', async () => {
+  const { say } = await open();
+  expect((await say('@ponder')).tokens).toMatchObject({ input: 130, output: 70 });
+});
+
 test('permission is asked with the command, and granted once only', async () => {
   const askPermission = vi.fn<HarnessOptions['askPermission']>();
   const { say } = await open({ askPermission });

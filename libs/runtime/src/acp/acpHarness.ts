@@ -115,11 +115,14 @@ export class AcpHarness implements Harness {
 function tokensOf({ inputTokens, outputTokens, totalTokens, ...usage }: Usage): TokenCounts {
   const cacheRead = usage.cachedReadTokens ?? 0;
   const cacheWrite = usage.cachedWriteTokens ?? 0;
-  // Harnesses differ on whether the input includes cached tokens. The total tells.
+  const thinking = usage.thoughtTokens ?? 0;
+  // Harnesses differ on whether the input includes cached tokens, and the output thinking. The total tells.
+  const rest = totalTokens - inputTokens - outputTokens;
+  const output = outputTokens + (rest === thinking || rest >= thinking + cacheRead + cacheWrite ? thinking : 0);
   const withCache = inputTokens + cacheRead + cacheWrite;
   return {
-    input: totalTokens >= withCache + outputTokens ? withCache : inputTokens,
-    output: outputTokens,
+    input: totalTokens >= withCache + output ? withCache : inputTokens,
+    output,
     cacheRead,
     cacheWrite,
   };
