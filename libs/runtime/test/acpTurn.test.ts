@@ -34,3 +34,14 @@ test('a call is known by its command, however many others are open', () => {
   for (let id = 0; id < 500; id++) turn.accept({ sessionUpdate: 'tool_call', toolCallId: String(id), ...call });
   expect(turn.noteCall({ toolCallId: '0' })).toEqual({ title: 'Run', kind: 'execute', command: 'rm -r build' });
 });
+
+test('the input and output of a call are reported, whichever update brings them', () => {
+  const { turn, blocks } = start();
+  const update = { sessionUpdate: 'tool_call_update', toolCallId: 'a' } as const;
+  const rawInput = { command: 'ls' };
+  turn.accept({ sessionUpdate: 'tool_call', toolCallId: 'a', title: 'bash', rawInput: {} });
+  turn.accept({ ...update, rawInput });
+  turn.accept({ ...update, rawInput, content: [{ type: 'content', content: { type: 'text', text: 'a.txt' } }] });
+  turn.accept({ ...update, status: 'completed' });
+  expect(blocks).toEqual(['bash {}', 'bash {"command":"ls"}', 'bash: completed\na.txt']);
+});

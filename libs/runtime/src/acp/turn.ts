@@ -16,6 +16,12 @@ export interface PermissionRequest {
   command: string | null;
 }
 
+interface OpenCall {
+  request: PermissionRequest;
+  hasInput: boolean;
+  output: string;
+}
+
 /** Turns one prompt's stream of chunks into whole blocks, and keeps the last visible message. */
 export class Turn {
   private block: HarnessUpdate = { kind: 'text', text: '' };
@@ -23,7 +29,7 @@ export class Turn {
   private messageId: string | null = null;
   private earlierMessage = '';
   /** Updates and permission requests may carry only what has changed, so a forgotten call would go unscreened. */
-  private readonly openCalls = new Map<string, PermissionRequest>();
+  private readonly openCalls = new Map<string, OpenCall>();
 
   constructor(private readonly onUpdate: (update: HarnessUpdate) => void) {}
 
@@ -40,36 +46,44 @@ export class Turn {
     } else if (update.sessionUpdate === 'agent_thought_chunk' && update.content.type === 'text') {
       this.append('thinking', update.content.text);
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
-      const { title } = this.noteCall(update);
+      const { request, output } = this.updateCall(update);
       if (update.status !== 'completed' && update.status !== 'failed') return;
       this.openCalls.delete(update.toolCallId);
-      const output = (update.content ?? []).map(contentText).join('\n') || asText(update.rawOutput);
-      this.emit('tool_result', `${title}: ${update.status}\n${output}`.trim());
+      this.emit('tool_result', `${request.title}: ${update.status}\n${output}`.trim());
     } else if (update.sessionUpdate === 'plan') {
       this.emit('plan', update.entries.map(({ status, content }) => `[${status}] ${content}`).join('\n'));
     }
   }
 
-  /** All that is known of a tool call. It is reported when first seen. */
+  /** All that is known of a tool call. */
   noteCall(update: ToolCallUpdate): PermissionRequest {
-    const known = this.openCalls.get(update.toolCallId);
-    const call = {
-      title: cut(update.title ?? known?.title ?? 'tool', 1000),
-      kind: update.kind ?? known?.kind ?? 'other',
-      command: commandOf(update.rawInput) ?? known?.command ?? null,
-    };
-    this.openCalls.set(update.toolCallId, call);
-    if (!known) {
-      this.endMessage();
-      this.emit('tool', `${call.title} ${asText(update.rawInput)}`.trim());
-    }
-    return call;
+    return this.updateCall(update).request;
   }
 
   flush(): void {
     const { kind, text } = this.block;
     this.block = { kind, text: '' };
     if (text.trim()) this.onUpdate({ kind, text });
+  }
+
+  /** A call is reported when first seen, and again if its input comes later, as OpenCode's does. */
+  private updateCall(update: ToolCallUpdate): OpenCall {
+    const known = this.openCalls.get(update.toolCallId);
+    const input = asText(update.rawInput);
+    const output = (update.content ?? []).map(contentText).join('\n') || asText(update.rawOutput);
+    const call = {
+      request: {
+        title: cut(update.title ?? known?.request.title ?? 'tool', 1000),
+        kind: update.kind ?? known?.request.kind ?? 'other',
+        command: commandOf(update.rawInput) ?? known?.request.command ?? null,
+      },
+      hasInput: known?.hasInput || (input !== '' && input !== '{}'),
+      output: output || (known?.output ?? ''),
+    };
+    this.openCalls.set(update.toolCallId, call);
+    if (!known) this.endMessage();
+    if (call.hasInput !== known?.hasInput) this.emit('tool', `${call.request.title} ${input}`.trim());
+    return call;
   }
 
   private endMessage(): void {
