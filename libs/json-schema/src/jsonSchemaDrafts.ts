@@ -1,4 +1,4 @@
-import { Ajv, type Options, type ValidateFunction } from 'ajv';
+import { Ajv, type FuncKeywordDefinition, type Options, type ValidateFunction } from 'ajv';
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
@@ -26,6 +26,19 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(linearRegExp, { code: 'linearRegExp' }) },
 };
 
+/** Ajv's own wants an exact quotient, and 19.99 / 0.01 is 1998.9999999999998. */
+const MULTIPLE_OF: FuncKeywordDefinition = {
+  keyword: 'multipleOf',
+  type: 'number',
+  errors: false,
+  error: { message: ({ schema }) => `must be multiple of ${String(schema)}` },
+  validate(step: number, value: number) {
+    if (Number.isInteger(step)) return value % step === 0;
+    const quotient = Math.abs(value / step);
+    return Math.abs(quotient - Math.round(quotient)) <= 2 * Number.EPSILON * quotient;
+  },
+};
+
 class Draft {
   private meta: ValidateFunction | undefined;
 
@@ -40,7 +53,11 @@ class Draft {
 
   /** Each schema gets an Ajv of its own, so that no `$id` is shared between callers or outlives the cache. */
   compile(schema: object): ValidateFunction {
-    return formats.default(new this.Validator(OPTIONS)).compile(schema);
+    return formats
+      .default(new this.Validator(OPTIONS))
+      .removeKeyword('multipleOf')
+      .addKeyword(MULTIPLE_OF)
+      .compile(schema);
   }
 }
 

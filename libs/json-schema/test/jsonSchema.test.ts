@@ -92,3 +92,11 @@ test('a schema may refer to itself for the values inside', () => {
   const tree = { anyOf: [{ type: 'null' }, { properties: { left: { $ref: '#' }, right: { $ref: '#' } } }] };
   expect(schemaProblem(tree)).toBeNull();
 });
+
+test('multipleOf holds for decimal fractions, which binary numbers only come near', () => {
+  for (const text of ['19.99', '-0.07', '0', '1234567.89', '"text"'])
+    expect(checkJson({ multipleOf: 0.01 }, text)).toHaveProperty('value');
+  for (const text of ['19.991', '1e-12', '1234567.8901'])
+    expect(checkJson({ multipleOf: 0.01 }, text)).toEqual({ problem: 'value must be multiple of 0.01' });
+  expect(checkJson({ multipleOf: 2 }, '9007199254740991')).toHaveProperty('problem');
+});
