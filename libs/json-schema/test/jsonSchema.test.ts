@@ -67,6 +67,12 @@ test('patterns match in linear time, each by its own rule', () => {
   expect(checkJson(schema, `["${'a'.repeat(200)}!"]`)).toEqual(problem(/must match pattern/));
 });
 
+test('white space in a pattern is what it is in JavaScript', () => {
+  expect(checkJson({ pattern: '^\\S+\\s\\S+$' }, '"山田\\u3000太郎"')).toHaveProperty('value');
+  expect(checkJson({ pattern: '^\\S+$' }, '"a\\u00a0b"')).toHaveProperty('problem');
+  expect(checkJson({ pattern: '^.+$' }, '"a\\rb"')).toHaveProperty('problem');
+});
+
 test("zod's schemas work, look-arounds included", () => {
   const schema = z.toJSONSchema(z.object({ email: z.email() }));
   expect(checkJson(schema, '{"email":"a@example.com"}')).toHaveProperty('value');
