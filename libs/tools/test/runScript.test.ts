@@ -23,6 +23,19 @@ test('a tool gives its text, or throws it', async () => {
   expect(text).toBe(`${JSON.stringify(['read {"path":1}', 'read {}'])}\nbroken {}`);
 });
 
+test.each(['tools.broken({})', 'async function main() { await tools.broken({}) }\nmain()'])(
+  'a failed call is not lost for want of an await: %s',
+  async (code) => {
+    expect((await run(code)).text).toBe('[A call failed in code that was not awaited: broken {}]');
+  },
+);
+
+test('a failed call that the script has dealt with is not reported', async () => {
+  expect((await run('tools.broken({}).catch(() => console.log("caught"))')).text).toBe('caught');
+  expect((await run('tools.broken({}).catch(() => tools.read()).then(console.log)')).text).toBe('read {}');
+  expect((await run('console.log("in"); await tools.broken({}).catch(() => {})')).text).toBe('in');
+});
+
 test('text survives a U+0000 in both directions', async () => {
   const callTool = () => Promise.resolve({ text: 'a\0b', isError: false });
   expect((await run('console.log(await tools.read())', { callTool })).text).toBe('a\0b');

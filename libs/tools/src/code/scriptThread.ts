@@ -60,14 +60,14 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     );
     vm.setProp(host, name, wrapper);
   };
-  expose('print', (lineJson) => {
+  const print = (line: string): void => {
     if (room < 0) return;
-    const line = JSON.parse(lineJson) as string;
     const bytes = Buffer.from(`${line.slice(0, room)}\n`);
     const text = new TextDecoder().decode(bytes.subarray(0, room), { stream: true });
     room -= bytes.length;
     send({ kind: 'output', text: room < 0 ? `${text}\n[output cut at ${limits.outputBytes} bytes]\n` : text });
-  });
+  };
+  expose('print', (lineJson) => print(JSON.parse(lineJson) as string));
   expose('request', (name, inputJson) => {
     if (!tools.includes(name)) throw new Error(`tools.${name} is not available`);
     if (calls === limits.toolCalls) throw new Error(`A script may make ${limits.toolCalls} tool calls`);
@@ -80,8 +80,12 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     if (error !== undefined) fail(error);
   });
 
-  const runUntilIdle = (): void => {
+  const runUntilIdle = (failedCall?: string): void => {
+    const before = { room, calls, hasFinished };
     vm.unwrapResult(vm.runtime.executePendingJobs());
+    // QuickJS reports no unhandled rejection, so an error that meets with no reaction is taken for one.
+    if (failedCall !== undefined && before.hasFinished && room === before.room && calls === before.calls)
+      print(`[A call failed in code that was not awaited: ${failedCall.slice(0, 4000)}]`);
     // As in Node, calls that the script did not await still run to their end.
     if (answers < calls) return;
     if (hasFinished) send({ kind: 'end', error: null });
@@ -103,7 +107,7 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     vm.newString(JSON.stringify(text)).consume((handle) =>
       vm.unwrapResult(vm.callFunction(settle, vm.undefined, vm.newNumber(id), handle, isError ? vm.true : vm.false)),
     );
-    runUntilIdle();
+    runUntilIdle(isError ? text : undefined);
   });
   runUntilIdle();
 };
