@@ -30,6 +30,23 @@ test('read gives the text by pages, in CJK scripts too, and says that a scan has
   ]);
 });
 
+test('a filled form gives its values, which are not part of the text', async () => {
+  const fields = [
+    '/FT /Tx /T (name) /V (Ada Lovelace)',
+    '/FT /Tx /T (f1_02) /TU (Town) /V (London)',
+    '/FT /Tx /T (blank)',
+    '/FT /Ch /T (title) /Opt [(Dr) (Ms)] /V (Ms)',
+    '/FT /Btn /T (agrees) /V /Yes',
+    '/FT /Btn /T (objects) /V /Off',
+  ].map((field) => `<< /Type /Annot /Subtype /Widget /Rect [20 20 200 40] ${field} >>`);
+  const form = makePdf(textPage(['Application']))
+    .toString()
+    .replace('/Contents', `/Annots [${fields.join(' ')}] /Contents`);
+  expect((await readAs(Buffer.from(form))).text).toBe(
+    '[Page 1 of 1]\nApplication\n[Form fields]\nname: Ada Lovelace\nTown: London\ntitle: Ms\nagrees: Yes',
+  );
+});
+
 test('offset and limit count pages', async () => {
   expect((await readAs(REPORT, { offset: 2, limit: 1 })).text).toBe(
     '[Page 2 of 5]\n満潮は正午です\n\n[Continue with offset 3.]',

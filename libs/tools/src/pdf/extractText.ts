@@ -28,6 +28,14 @@ export interface PdfText {
   scans: { page: number; jpeg: string }[];
 }
 
+interface FormField {
+  fieldName?: string;
+  /** The label for people. */
+  alternativeText?: string;
+  fieldValue?: string | string[] | null;
+  fieldType?: string;
+}
+
 type Answer = PdfText | { problem: string };
 
 /** On a thread of the parser's process, so that it acts while the parser is busy, and after the worker has died. */
@@ -83,6 +91,17 @@ async function parse({ firstPage, maxPages, maxChars, renderScans }: PageRange, 
     const pieces = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : ''));
     return pieces.join('').trim();
   };
+  const fieldsOf = async (number: number): Promise<string> => {
+    const fields = (await (await pdf.getPage(number)).getAnnotations()) as FormField[];
+    const lines = fields.flatMap(({ fieldName, alternativeText, fieldValue, fieldType }) => {
+      const value = [fieldValue ?? []].flat().join(', ').trim();
+      return value === '' || (fieldType === 'Btn' && value === 'Off')
+        ? []
+        : [`${alternativeText || fieldName}: ${value}`];
+    });
+    // Each button of a radio group holds the group's value.
+    return lines.length > 0 ? ['\n[Form fields]', ...new Set(lines)].join('\n') : '';
+  };
   const render = async (number: number): Promise<string> => {
     const page = await pdf.getPage(number);
     const { width, height } = page.getViewport({ scale: 1 });
@@ -99,11 +118,12 @@ async function parse({ firstPage, maxPages, maxChars, renderScans }: PageRange, 
   const scans: PdfText['scans'] = [];
   let chars = 0;
   for (let number = firstPage; number <= pdf.numPages && pages.length < maxPages && scans.length < maxScans; number++) {
-    const page = await textOf(number).catch(() => null);
+    const printed = await textOf(number).catch(() => null);
+    const page = printed === null ? null : (printed + (await fieldsOf(number).catch(() => ''))).trim();
     chars += page?.length ?? 0;
     if (chars > maxChars && pages.length > 0) break;
     pages.push(page?.slice(0, maxChars + 1) ?? null);
-    const jpeg = page === '' && renderScans && (await render(number).catch(() => null));
+    const jpeg = printed === '' && renderScans && (await render(number).catch(() => null));
     if (jpeg) scans.push({ page: number, jpeg });
   }
   return { pageCount: pdf.numPages, pages, scans };
