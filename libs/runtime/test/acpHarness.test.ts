@@ -16,6 +16,7 @@ async function open(options: Partial<HarnessOptions> = {}) {
     model: null,
     resumeSessionId: null,
     signal: new AbortController().signal,
+    redact: (text) => text,
     onUpdate: ({ kind, text }) => updates.push(`${kind}: ${text}`),
     onProgress() {},
     askPermission: () => Promise.resolve(false),

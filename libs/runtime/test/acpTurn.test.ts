@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
+import { createRedactor } from '#config/redact';
 import { Turn } from '#runtime/acp/turn';
 
-function start() {
+function start(redact = (text: string) => text) {
   const blocks: string[] = [];
-  const turn = new Turn(({ text }) => blocks.push(text));
+  const turn = new Turn(({ text }) => blocks.push(text), redact);
   const say = (...chunks: string[]) => {
     for (const text of chunks) turn.accept({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
     turn.flush();
@@ -44,4 +45,10 @@ test('the input and output of a call are reported, whichever update brings them'
   turn.accept({ ...update, rawInput, content: [{ type: 'content', content: { type: 'text', text: 'a.txt' } }] });
   turn.accept({ ...update, status: 'completed' });
   expect(blocks).toEqual(['bash {}', 'bash {"command":"ls"}', 'bash: completed\na.txt']);
+});
+
+test('a secret of several words is hidden where a block ends too', () => {
+  const { blocks, say } = start(createRedactor(['correct horse battery staple']));
+  say(`${'word '.repeat(3198)}correct horse battery staple`);
+  expect(blocks.join('').replaceAll('word ', '')).toBe('[redacted]');
 });

@@ -56,7 +56,7 @@ export class AcpHarness implements Harness {
     if (this.current) throw new Error('The harness is still answering an earlier prompt');
     if (cancel.aborted) return { text: '', stopReason: 'cancelled', tokens: null };
     const { sessionId, connection } = this;
-    const turn = new Turn((update) => this.options.onUpdate(update));
+    const turn = new Turn((update) => this.options.onUpdate(update), this.options.redact);
     const answered = new AbortController();
     let timer: NodeJS.Timeout | undefined;
     const cancelled = new Promise<false>((resolve) => {

@@ -1,4 +1,5 @@
 import type { CommandConfig } from '#config/config';
+import type { Redactor } from '#config/redact';
 import type { TokenCounts } from '#domain/model';
 import type { SessionOptions } from './session.js';
 import type { HarnessUpdate, PermissionRequest } from './turn.js';
@@ -8,7 +9,8 @@ export interface HarnessOptions extends SessionOptions {
   passEnv: readonly string[];
   /** Aborting kills the harness's process group. */
   signal: AbortSignal;
-  /** Whole blocks, in order, of at most about 16,000 characters. */
+  redact: Redactor;
+  /** Whole blocks, redacted and in order, of at most about 16,000 characters. */
   onUpdate(update: HarnessUpdate): void;
   /** Every chunk. */
   onProgress(): void;

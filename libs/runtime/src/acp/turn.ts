@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import type { Redactor } from '#config/redact';
 import { quote } from '#workspaces/terminal/quote';
 
 const MAX_BLOCK = 16_000;
@@ -31,7 +32,10 @@ export class Turn {
   /** Updates and permission requests may carry only what has changed, so a forgotten call would go unscreened. */
   private readonly openCalls = new Map<string, OpenCall>();
 
-  constructor(private readonly onUpdate: (update: HarnessUpdate) => void) {}
+  constructor(
+    private readonly onUpdate: (update: HarnessUpdate) => void,
+    private readonly redact: Redactor,
+  ) {}
 
   get text(): string {
     return cut(this.message, MAX_MESSAGE).trim() || this.earlierMessage;
@@ -63,7 +67,7 @@ export class Turn {
   flush(): void {
     const { kind, text } = this.block;
     this.block = { kind, text: '' };
-    if (text.trim()) this.onUpdate({ kind, text });
+    if (text.trim()) this.onUpdate({ kind, text: this.redact(text) });
   }
 
   /** A call is reported when first seen, and again if its input comes later, as OpenCode's does. */
@@ -95,6 +99,8 @@ export class Turn {
   private append(kind: 'text' | 'thinking', text: string): void {
     if (kind !== this.block.kind) this.flush();
     let rest = this.block.text + text;
+    // Before it is split, since a secret may hold white space, as a private key does.
+    if (rest.length > MAX_BLOCK) rest = this.redact(rest);
     while (rest.length > MAX_BLOCK) {
       const end = endOfPiece(rest, MAX_BLOCK);
       this.block = { kind, text: rest.slice(0, end) };
@@ -106,7 +112,7 @@ export class Turn {
 
   private emit(kind: HarnessUpdate['kind'], text: string): void {
     this.flush();
-    this.onUpdate({ kind, text: cut(text, MAX_BLOCK) });
+    this.onUpdate({ kind, text: this.redact(cut(text, MAX_BLOCK)) });
   }
 }
 
