@@ -124,8 +124,16 @@ describe('an ACP harness', () => {
     expect(await app.finish('@tire', acp)).toMatchObject({ exitReason: 'output_limit', result: 'Harness done.' });
   });
 
-  test.each(['@refuse', '@say()'])('that gives no answer still has its tokens counted: %s', async (task) => {
-    expect(await app.finish(task, acp)).toMatchObject({ status: 'failed', usage: { input: 130, output: 20 } });
+  test.each([
+    ['@say(hello)', 'completed'],
+    ['@refuse', 'failed'],
+    ['@say()', 'failed'],
+  ])("has its tokens counted, in the run and in its tenant's usage: %s", async (task, status) => {
+    const billed = async () =>
+      (await app.get('/v1/usage?groupBy=model')).rows.find(({ model }: Json) => model === 'acp')?.usage.total ?? 0;
+    const before = await billed();
+    expect(await app.finish(task, acp)).toMatchObject({ status, usage: { input: 130, output: 20 } });
+    expect(await billed()).toBe(before + 150);
   });
 
   test('that exits fails the run, with the cause', async () => {

@@ -29,6 +29,9 @@ export type ModelRef = z.infer<typeof modelRef>;
 
 export const modelName = (model: ModelRef): string => `${model.provider}/${model.id}`;
 
+/** Who wrote a reply. A harness does not say which model it used. */
+export const authorName = (model: ModelRef | null): string => (model ? modelName(model) : 'acp');
+
 /** `input` includes the cached tokens. */
 const tokenCounts = z.object({
   input: z.number(),

@@ -3,7 +3,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import { clock } from '#clock/clock';
 import type { AnswerTo } from '#contracts/endpoints';
 import { upcast } from '#domain/events/event';
-import { modelName } from '#domain/model';
+import { authorName, modelName } from '#domain/model';
 import type { Commit } from '#domain/tree/commit';
 import type { Usage } from '#domain/values';
 
@@ -92,7 +92,7 @@ export class Metrics {
       if (type === 'delivery.attempted') this.failedPosts.inc();
       if (type === 'attempt.billed') this.countUsage(data.model, data.usage);
       if (type === 'context.summarised') this.countUsage(modelName(data.model), data.usage);
-      if (type === 'run.progressed') this.countUsage(data.model ? modelName(data.model) : 'acp', data.usage);
+      if (type === 'run.progressed') this.countUsage(authorName(data.model), data.usage);
     }
     for (const { kind, entity, before } of changed) {
       if (kind !== 'item' || entity.delivery !== 'delivered' || before?.delivery === 'delivered') continue;

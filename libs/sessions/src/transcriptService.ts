@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { upcast, type Event } from '#domain/events/event';
-import { modelName, type Message } from '#domain/model';
+import { authorName, type Message } from '#domain/model';
 import { EventRepository } from '#read-models/repositories/eventRepository';
 import { ProjectionRepository } from '#read-models/repositories/projectionRepository';
 import { TranscriptRepository } from '#read-models/repositories/transcriptRepository';
@@ -16,7 +16,7 @@ export function messagesOf(event: Event<(typeof MESSAGE_EVENTS)[number]>): Messa
       return data.inputs.map(({ text }) => ({ role: 'user', text }));
     case 'run.progressed': {
       const { model, text, thinking, calls } = data;
-      return [{ role: 'assistant', model: model ? modelName(model) : 'acp', text, thinking, calls }];
+      return [{ role: 'assistant', model: authorName(model), text, thinking, calls }];
     }
     case 'tool.finished':
       return [{ role: 'tool', name: data.name, text: data.text, isError: data.status !== 'ok' }];

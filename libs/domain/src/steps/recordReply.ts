@@ -1,5 +1,5 @@
 import type { EventData } from '../events/event.js';
-import { modelName, type ModelRef } from '../model.js';
+import { authorName, modelName, type ModelRef } from '../model.js';
 import { ownedRun, type Claim } from '../runs/claim.js';
 import { modelOf, type Run } from '../runs/run.js';
 import { replyToPerson } from '../sessions/replies.js';
@@ -70,10 +70,10 @@ function replyData(d: Decision, run: Run, { tokens, ...reply }: StepReply): Repl
 export function recordFailedAttempt(
   d: Decision,
   claim: Claim,
-  attempt: { model: ModelRef; tokens: BilledTokens },
+  attempt: { model: ModelRef | null; tokens: BilledTokens },
 ): void {
   const run = ownedRun(d, claim);
-  const usage = priceTokens(attempt.tokens, attempt.model.cost);
+  const usage = priceTokens(attempt.tokens, attempt.model?.cost ?? null);
   if (usage.total === 0 || !d.canWrite(2)) return;
-  d.emit(run, 'attempt.billed', { step: run.apiCalls + 1, model: modelName(attempt.model), usage });
+  d.emit(run, 'attempt.billed', { step: run.apiCalls + 1, model: authorName(attempt.model), usage });
 }

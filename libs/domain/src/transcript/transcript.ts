@@ -1,7 +1,7 @@
 import type { NativeRuntime } from '../runs/runSpec.js';
 import { upcast, type EventData, type Event, type EventType } from '../events/event.js';
 import type { Prompt, InputKind } from '../steps/stepEvents.js';
-import { type ModelRequest, modelName, type Message } from '../model.js';
+import { type ModelRequest, authorName, type Message } from '../model.js';
 import { notice } from '../steps/inputs.js';
 import { cutMiddle, fence } from '../text/quote.js';
 import type { ContextCut, KeptInput } from './contextEvents.js';
@@ -65,7 +65,7 @@ export class Transcript {
         return;
       case 'run.progressed': {
         const { model, text, thinking, calls } = event.data;
-        const author = model ? modelName(model) : 'acp';
+        const author = authorName(model);
         this.entries.push({ seq, kind: 'reply', message: { role: 'assistant', model: author, text, thinking, calls } });
         this.firstResultOfLastReply = this.entries.length;
         // Every call gets its place at once, so the transcript is valid for a provider wherever it stops.

@@ -1,18 +1,15 @@
 import type { Config } from '#config/config';
 import { createRedactor, type Redactor } from '#config/redact';
 import { Fenced } from '#domain/refusal';
-import { recordReply } from '#domain/steps/recordReply';
-import type { TokenCounts } from '#domain/model';
-import { ownedRun, type Claim } from '#domain/runs/claim';
-import { modelOf, type OpenCall } from '#domain/runs/run';
+import { recordFailedAttempt, recordReply } from '#domain/steps/recordReply';
+import type { OpenCall } from '#domain/runs/run';
 import type { AcpRuntime } from '#domain/runs/runSpec';
 import type { Directive, Step } from '#domain/steps/advance';
 import { failure } from '#domain/steps/nextMove';
 import type { HarnessUpdate } from '#domain/steps/stepEvents';
 import { endOwnRun, note, recordHarnessUpdate } from '#domain/steps/steps';
 import { quote, shorten } from '#domain/text/quote';
-import type { Decision } from '#domain/tree/decision';
-import { NO_USAGE, priceTokens } from '#domain/usage';
+import { NO_USAGE } from '#domain/usage';
 import { checkOutput } from '../checkOutput.js';
 import { ClaimedRun } from '../claimedRun.js';
 import type { Runtime, Site } from '../runtime.js';
@@ -61,7 +58,7 @@ export class HarnessRuntime implements Runtime {
     if (!claimed.interrupted.aborted && (stopReason === 'refusal' || stopReason === 'cancelled' || !text)) {
       const ending = failure('harness_failed', `the harness gave no answer: it stopped with ${quote(stopReason, 100)}`);
       return claimed.write((d, claim) => {
-        if (tokens) countUnanswered(d, claim, tokens);
+        if (tokens) recordFailedAttempt(d, claim, { model: null, tokens });
         return endOwnRun(d, claim, ending);
       });
     }
@@ -100,7 +97,8 @@ export class HarnessRuntime implements Runtime {
       passEnv: config.tools.passEnv,
       signal: this.killing.signal,
       onProgress: () => claimed.progress(),
-      onUpdate: (update) => this.record({ ...update, text: this.redact(update.text) }),
+      redact: this.redact,
+      onUpdate: (update) => this.record(update),
       askPermission: (request, canAllowOnce) =>
         this.permissions.permit(claimed, request, this.site.folder, canAllowOnce),
     });
@@ -114,11 +112,4 @@ export class HarnessRuntime implements Runtime {
     this.claimed.tool = update.kind === 'tool' ? shorten(update.text, 80) : null;
     this.claimed.writeInBackground((d, claim) => recordHarnessUpdate(d, claim, update));
   }
-}
-
-function countUnanswered(d: Decision, claim: Claim, tokens: TokenCounts): void {
-  const run = ownedRun(d, claim);
-  const usage = priceTokens(tokens, null);
-  if (usage.total === 0 || !d.canWrite(2)) return;
-  d.emit(run, 'attempt.billed', { step: run.apiCalls + 1, model: modelOf(run.spec), usage });
 }

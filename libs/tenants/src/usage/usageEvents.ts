@@ -1,3 +1,5 @@
+import { authorName } from '#domain/model';
+
 /** The events that add to a bill or a budget. */
 export const COUNTED_TYPES: readonly string[] = [
   'run.progressed',
@@ -25,7 +27,10 @@ export const usageEventsIn = (ranges: string): string => `
   CROSS JOIN json_to_record(CASE WHEN json_typeof(e.data) = 'object' THEN e.data END) AS d(model json, usage json, depth int)
   CROSS JOIN json_to_record(d.usage)
     AS u(input numeric, output numeric, "cacheRead" numeric, "cacheWrite" numeric, "costUsd" numeric, estimated boolean)
-  CROSS JOIN LATERAL (SELECT coalesce((d.model->>'provider') || '/' || (d.model->>'id'), d.model #>> '{}') AS model) AS billed
+  CROSS JOIN LATERAL (
+    SELECT coalesce((d.model->>'provider') || '/' || (d.model->>'id'), d.model #>> '{}',
+      CASE WHEN u.input + u.output > 0 THEN '${authorName(null)}' END) AS model
+  ) AS billed
   LEFT JOIN LATERAL (
     SELECT metadata FROM runs WHERE id = e.run_id::text AND (tree_id = r.tree_id) IS TRUE AND billed.model IS NOT NULL LIMIT 1
   ) AS run ON true
