@@ -41,6 +41,12 @@ describe('errors', () => {
     expect((await app.post('/v1/nothing')).status).toBe(404);
   });
 
+  test.each(['', 'json', 'a/b/c'])('a body is read, though its Content-Type is "%s"', async (type) => {
+    const headers = { 'content-type': type };
+    await app.ok(app.post('/v1/sessions', { kind: 'external', name: randomUUID() }, headers));
+    expect(await app.ok(app.post('/v1/files?name=a.txt', 'abc', headers))).toMatchObject({ mediaType: 'text/plain' });
+  });
+
   test('only a POST takes null as no body', async () => {
     const path = `/v1/sessions/${await app.external()}`;
     expect((await app.send('PATCH', path, 'null')).status).toBe(400);

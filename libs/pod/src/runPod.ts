@@ -67,10 +67,9 @@ function createApp(root: DynamicModule, tracer: Tracer | null): Promise<NestFast
   const fastify = adapter.getInstance<FastifyInstance>();
   closeIdleConnections(fastify.server);
   identifyRequests(fastify, tracer);
-  // A body stays unread until its key has been checked, so that a stranger costs nothing.
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('*', (_request, _body, done) => done(null));
-  // No route takes it. Fastify would ask for its body before that could be said.
-  fastify.addHttpMethod('QUERY', { hasBody: false, overrideExisting: true });
+  // Routes read their own bodies, whatever the Content-Type, and only after the key, so that a stranger costs nothing.
+  for (const method of ['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'QUERY']) {
+    fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
+  }
   return NestFactory.create(root, adapter, { logger: false, abortOnError: false, bodyParser: false });
 }
