@@ -33,6 +33,11 @@ describe('errors', () => {
     expect(body).toMatchObject({ type: 'about:blank', title: 'Not Found', status: 404, code: 'not_found' });
   });
 
+  test('at /mcp are too', async () => {
+    await expectProblem(app.post('/mcp', '{"jsonrpc":'), 400, 'invalid_request', 'not valid JSON');
+    await expectProblem(app.post('/mcp', { text: 'x'.repeat(2 ** 20) }), 413, 'body_too_large');
+  });
+
   test('a path that takes other methods names them', async () => {
     const { status, headers, body } = await app.send('PUT', '/v1/sessions?limit=1', {});
     expect([status, body.code, headers.get('allow')]).toEqual([405, 'method_not_allowed', 'GET, HEAD, POST']);

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, Inject, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { MAX_BODY_BYTES } from '#contracts/common';
 import { PROBLEM_STATUS, type Problem, type ProblemCode } from '#contracts/problems';
@@ -52,16 +52,27 @@ export function sendProblem(reply: FastifyReply, error: unknown): ProblemCode {
   return code;
 }
 
+function answerError(logger: Logger, reply: FastifyReply, err: unknown): void {
+  const { id: requestId, url } = reply.request;
+  const code = sendProblem(reply, err);
+  if (code === 'internal') logger.error({ requestId, err, url }, 'a request failed');
+  else logger.debug({ requestId, code }, 'a request was refused');
+}
+
 /** Every error leaves as RFC 9457. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   constructor(@Inject(LOGGER) private readonly logger: Logger) {}
 
   catch(err: unknown, host: ArgumentsHost): void {
-    const reply = host.switchToHttp().getResponse<FastifyReply>();
-    const { id: requestId, url } = reply.request;
-    const code = sendProblem(reply, err);
-    if (code === 'internal') this.logger.error({ requestId, err, url }, 'a request failed');
-    else this.logger.debug({ requestId, code }, 'a request was refused');
+    answerError(this.logger, host.switchToHttp().getResponse<FastifyReply>(), err);
   }
+}
+
+/** For the errors that no filter sees, such as those of `/mcp`, which is not a route of Nest's. */
+export function handleRouteErrors(fastify: FastifyInstance, logger: Logger): void {
+  // Nest sets its own error handler only after the routes, which then keep Fastify's.
+  fastify.addHook('onRoute', (route) => {
+    route.errorHandler ??= (err, _request, reply) => answerError(logger, reply, err);
+  });
 }

@@ -3,6 +3,7 @@ import type { DynamicModule, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { Logger } from 'pino';
 import { Pod } from '#cluster/pod';
 import type { PodConfig } from '#config/configModule';
 import { createLogger } from '#observability/logger';
@@ -17,7 +18,7 @@ import { answerWithRequestId, identifyRequests, requestIdOf } from './identifyRe
 import { optimiseSooner } from './optimiseSooner.js';
 import { PodModule } from './podModule.js';
 import type { PodSignals } from './podSignals.js';
-import { sendProblem } from './problemFilter.js';
+import { handleRouteErrors, sendProblem } from './problemFilter.js';
 
 export interface PodOptions {
   config: PodConfig;
@@ -38,7 +39,7 @@ export async function runPod({ config, modules, signals, reload, onReady }: PodO
   for (const warning of configWarnings(config)) logger.warn(warning);
   await checkServices(config, logger);
   const tracer = await openTracer(config, logger);
-  const app = await createApp(PodModule.forRoot(config, logger, tracer, modules), tracer);
+  const app = await createApp(PodModule.forRoot(config, logger, tracer, modules), logger, tracer);
   try {
     await app.listen(config.port, host);
     optimiseSooner();
@@ -55,7 +56,7 @@ export async function runPod({ config, modules, signals, reload, onReady }: PodO
   }
 }
 
-function createApp(root: DynamicModule, tracer: Tracer | null): Promise<NestFastifyApplication> {
+function createApp(root: DynamicModule, logger: Logger, tracer: Tracer | null): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
     // A session key grows with its depth.
     routerOptions: { maxParamLength: 4096 },
@@ -67,6 +68,7 @@ function createApp(root: DynamicModule, tracer: Tracer | null): Promise<NestFast
   const fastify = adapter.getInstance<FastifyInstance>();
   closeIdleConnections(fastify.server);
   identifyRequests(fastify, tracer);
+  handleRouteErrors(fastify, logger);
   // Routes read their own bodies, whatever the Content-Type, and only after the key, so that a stranger costs nothing.
   for (const method of ['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'QUERY']) {
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
