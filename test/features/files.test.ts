@@ -162,6 +162,14 @@ describe('the routes', () => {
     await app.sql(`UPDATE blob_chunks SET bytes = 'to be dAmaged' WHERE bytes = 'to be damaged'`);
     await expect(app.download(fileId)).rejects.toThrow(/500/);
   });
+
+  test('a download that breaks off on the way has its cause in the log', async () => {
+    const { fileId, sha256 } = await app.upload('a', randomBytes(700_000));
+    const lastChunk = 'start = 512 * 1024 AND location = (SELECT location FROM blobs WHERE sha256 = $1)';
+    await app.sql(`DELETE FROM blob_chunks WHERE ${lastChunk}`, [sha256]);
+    await expect(app.download(fileId)).rejects.toThrow('terminated');
+    await until('the cause in the log', () => app.api.output.includes(`${sha256} are damaged`));
+  });
 });
 
 describe('images', () => {

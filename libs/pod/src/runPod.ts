@@ -15,6 +15,7 @@ import { closeIdleConnections } from './closeIdleConnections.js';
 import { ConfigReloader } from './configReloader.js';
 import { configWarnings } from './configWarnings.js';
 import { answerWithRequestId, identifyRequests, requestIdOf } from './identifyRequests.js';
+import { logBrokenStreams } from './logBrokenStreams.js';
 import { optimiseSooner } from './optimiseSooner.js';
 import { PodModule } from './podModule.js';
 import type { PodSignals } from './podSignals.js';
@@ -69,6 +70,7 @@ function createApp(root: DynamicModule, logger: Logger, tracer: Tracer | null): 
   closeIdleConnections(fastify.server);
   identifyRequests(fastify, tracer);
   handleRouteErrors(fastify, logger);
+  logBrokenStreams(fastify, logger);
   // Routes read their own bodies, whatever the Content-Type, and only after the key, so that a stranger costs nothing.
   for (const method of ['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'QUERY']) {
     fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
