@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { forever, gate, tool } from '#test/model';
 import { restClient, type Json, type Rest } from '#test/rest';
@@ -251,6 +252,24 @@ describe('usage', () => {
     expect(await totals(tenant, 'to=2020-01-01T00:00:00Z')).toEqual([]);
     expect(await totals(app, 'groupBy=tenant')).toContainEqual({ tenant: 'billed', total });
     await expectProblem(tenant.send('GET', '/v1/usage?tenant=default'), 403, 'forbidden');
+  });
+
+  test("holds up no other tenant's work while its reports are slow", async () => {
+    await tenant.get('/v1/usage');
+    const blocker = new pg.Client(app.databaseUrl);
+    await blocker.connect();
+    onTestFinished(() => blocker.end());
+    await blocker.query('BEGIN; LOCK TABLE usage_entries');
+    let answered = 0;
+    const reports = Array.from({ length: 20 }, () => tenant.send('GET', '/v1/usage').then(() => answered++));
+    const waiting = `
+      SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE 'SELECT%'`;
+    await until('the reports to wait', async () => (await app.sql(waiting)).length >= 3);
+    await app.external();
+    // A report that has waited too long for the lock is answered with a 503, and frees its connection.
+    expect(answered).toBeLessThan(8);
+    await blocker.query('COMMIT');
+    await Promise.all(reports);
   });
 
   test('is repaired by a rebuild, and counted again when it is lost', async () => {

@@ -1,8 +1,9 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { InjectDataSource } from '@nestjs/typeorm';
 import { DataSource } from 'typeorm';
 import type { UsageQuery, UsageRow } from '#contracts/usage';
 import { Database } from '#database/database';
+import { SEARCH, SEARCH_DATABASE } from '#database/databaseModule';
 import { Refusal } from '#domain/refusal';
 import type { Usage } from '#domain/values';
 import { isOperator, type KnownKey } from '../keys/apiKeys.js';
@@ -32,8 +33,8 @@ function tenantToRead(key: KnownKey, { tenant, groupBy }: UsageQuery): string | 
 @Injectable()
 export class UsageService {
   constructor(
-    private readonly db: Database,
-    @InjectDataSource() private readonly source: DataSource,
+    @Inject(SEARCH_DATABASE) private readonly db: Database,
+    @InjectDataSource(SEARCH) private readonly source: DataSource,
   ) {}
 
   /** Includes every model call that was committed before it was asked for. */
