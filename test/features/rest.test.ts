@@ -289,6 +289,20 @@ describe('sessions and lists', () => {
     expect(session).toMatchObject({ usage: { total: 0 }, treeUsage: { total: 220 } });
   });
 
+  test("a requester's runs are those of every tree that had its key, in this tenant", async () => {
+    const key = await app.external({ name: 'reused' });
+    const list = (query = '') => app.get(`/v1/runs?requesterKey=${key}&includeArchived=true${query}`);
+    const tasks = (page: Json) => page.runs.map(({ task }: Json) => task);
+    await as('stranger').spawn(await as('stranger').session({ name: 'reused' }), 'foreign');
+    await app.spawn(key, 'first');
+    expect(tasks(await list())).toEqual(['first']);
+    await app.ok(app.post(`/v1/sessions/${key}/close`));
+    await app.spawn(await app.external({ name: 'reused' }), 'second');
+    const first = await list('&limit=1');
+    expect([tasks(first), tasks(await list(`&cursor=${first.nextCursor}`))]).toEqual([['second'], ['first']]);
+    expect((await app.get('/v1/runs?requesterKey=nobody')).runs).toEqual([]);
+  });
+
   test('sessions are listed the same way', async () => {
     const made = [await app.external(), await app.external()];
     const first = await app.get('/v1/sessions?limit=1');

@@ -11,6 +11,7 @@ const ROWS = 20_000;
 // The smallest index over that many rows has more.
 const MAX_PAGES = 80;
 const tenant = 'default';
+const [OTHER_ROOT, REUSED_ROOT] = ['agent:main:other', 'agent:main:reused'];
 const page = { includeArchived: false, limit: 5 };
 
 let url: string;
@@ -43,6 +44,10 @@ const READS: Record<string, () => Promise<unknown>> = {
   'the statuses of a batch': () => all.runs.countByStatus(treeId, [child.id]),
   "a tenant's runs": () => all.runs.list({ tenant, ...page }),
   "a tree's runs": () => all.runs.list({ tenant, treeId, ...page, includeArchived: true }),
+  'the children of a session in another tree': () =>
+    all.runs.list({ tenant, requesterKey: OTHER_ROOT, ...page, includeArchived: true }),
+  'the children of a key that two other trees have had': () =>
+    all.runs.list({ tenant, requesterKey: REUSED_ROOT, ...page, includeArchived: true }),
   sessions: () => all.sessions.list({ tenant, ...page }),
   'due jobs': () => Promise.all([all.work.due('subagent', '', 200), all.work.due('announce', '', 200)]),
   'due timers': () =>
@@ -81,6 +86,11 @@ beforeAll(async () => {
       `'id', ${id}, 'session_key', ${key}, 'created_at', ${old}, 'ended_at', ${old}`,
     ),
     copy('sessions', `kind = 'subagent'`, `'id', ${key}, 'session_id', ${id}, 'created_at', ${old}, 'due_at', NULL`),
+    ...[OTHER_ROOT, REUSED_ROOT, REUSED_ROOT].map(
+      (root) => `
+        INSERT INTO sessions SELECT copy.* FROM sessions one, json_populate_record(one, json_build_object(
+          'id', '${root}', 'tree_id', gen_random_uuid(), 'session_id', gen_random_uuid())) AS copy WHERE one.id = '${ROOT}'`,
+    ),
     copy('items', 'true', `'id', ${id}, 'open', false, 'created_at', ${old}`),
     copy('events', `type = 'run.completed'`, `'session_key', ${key}`),
   ];

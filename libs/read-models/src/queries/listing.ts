@@ -8,7 +8,7 @@ export interface Page<Row> {
   nextCursor: string | null;
 }
 
-type Condition = readonly [sql: string, value: unknown];
+export type Condition = readonly [sql: string, value: unknown];
 
 export const ofRootAgents = (agentIds: readonly string[] | undefined): Condition => [
   `(SELECT split_part(session_key, ':', 2) FROM trees WHERE id = e.tree_id) = ANY(?)`,

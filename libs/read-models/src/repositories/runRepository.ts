@@ -11,8 +11,8 @@ import { descendantMark } from '#domain/sessions/session';
 import type { RunStatus } from '#domain/values';
 import { RunRow } from '../entities/runRow.js';
 import { entityOf, type EntityRow } from '../projections/tables.js';
-import { between, ofRootAgents, paginate, type Page, type PageRequest } from '../queries/listing.js';
-import { keyInTree, withinTree } from '../queries/lookups.js';
+import { between, ofRootAgents, paginate, type Condition, type Page, type PageRequest } from '../queries/listing.js';
+import { keyInTenant, keyInTree, withinTree } from '../queries/lookups.js';
 import { readAbridged } from '../queries/runsById.js';
 import { PART_BYTES } from '../queries/withinBytes.js';
 import { inTree, type InTree } from './projectionRepository.js';
@@ -38,6 +38,8 @@ export interface RunFilter extends PageRequest {
 
 export const MAX_ACTIVE_LISTED = 200;
 const MAX_RECENT_LISTED = 50;
+
+const TREES_WITH_KEY = `SELECT tree_id AS id FROM sessions s WHERE ${keyInTenant('$1', '$2')}`;
 
 const NAMED = `($4::text IS NULL OR starts_with(spec->>'taskName', lower($4)) OR lower(spec->>'label') = lower($4))`;
 
@@ -75,8 +77,7 @@ export class RunRepository {
       ...filter,
       orderBy: 'createdAt',
       where: [
-        // A tree is in one tenant, and naming only the tree keeps the planner on its index.
-        filter.treeId ? ['tree_id = ?', filter.treeId] : ['tenant = ?', filter.tenant],
+        await this.whereToLook(filter),
         ['requester_key IS NOT NULL', filter.withTurns ? undefined : true],
         ['requester_key = ?', filter.requesterKey],
         ['status = ANY(?)', filter.status],
@@ -126,5 +127,14 @@ export class RunRepository {
       .groupBy('status')
       .getRawMany<{ status: string; count: number }>();
     return Object.fromEntries(rows.map(({ status, count }) => [status, count]));
+  }
+
+  /** A tree is in one tenant, and naming only the tree keeps the planner on its index. */
+  private async whereToLook({ tenant, treeId, requesterKey }: RunFilter): Promise<Condition> {
+    if (treeId) return ['tree_id = ?', treeId];
+    if (requesterKey === undefined) return ['tenant = ?', tenant];
+    const ids = (await this.db.query<{ id: string }>(TREES_WITH_KEY, [tenant, requesterKey])).map(({ id }) => id);
+    // Only the runs of a single tree come from the index in order.
+    return ids.length === 1 ? ['tree_id = ?', ids[0]] : ['tree_id = ANY(?)', ids];
   }
 }
