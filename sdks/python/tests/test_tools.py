@@ -69,6 +69,20 @@ def test_results_and_errors_reach_the_model(client):
         assert expected[outcome.run.task] in outcome.run.result
 
 
+def test_plain_tools_do_not_queue_for_threads(client):
+    # More than the largest pool that asyncio makes.
+    meeting = Barrier(33)
+
+    @tool
+    def meet() -> str:
+        """Wait for the others."""
+        meeting.wait(100)
+        return "met"
+
+    session = client.session(tools=[meet], fan_out={"concurrency": meeting.parties})
+    assert all("met" in outcome.run.result for outcome in session.delegate([calling("meet")] * meeting.parties))
+
+
 def test_calls_run_side_by_side_and_once_across_waits(client):
     meeting, calls = Barrier(3), []
 

@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any
 
 sleep = asyncio.sleep
@@ -10,10 +12,19 @@ in_thread = asyncio.to_thread
 
 
 async def call(function: Callable[..., Any], arguments: dict[str, Any]) -> object:
-    """Calls a function of the user's. A plain one gets a thread, so that it may block."""
+    """Calls a function of the user's. A plain one gets a thread of its own, so that it may block."""
     if inspect.iscoroutinefunction(function):
         return await function(**arguments)
-    result = await asyncio.to_thread(function, **arguments)
+
+    def run() -> object:
+        return function(**arguments)
+
+    # Not the loop's pool: it has a few threads only, and looking up the server's name needs one.
+    pool = ThreadPoolExecutor(1)
+    try:
+        result = await asyncio.get_running_loop().run_in_executor(pool, copy_context().run, run)
+    finally:
+        pool.shutdown(wait=False)
     return await result if inspect.isawaitable(result) else result
 
 
