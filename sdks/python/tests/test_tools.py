@@ -1,5 +1,6 @@
 import asyncio
 import json
+import sys
 from threading import Barrier
 from typing import Annotated
 
@@ -67,6 +68,20 @@ def test_results_and_errors_reach_the_model(client):
     }
     for outcome in session.delegate(list(expected)):
         assert expected[outcome.run.task] in outcome.run.result
+
+
+@pytest.mark.parametrize(
+    ("fail", "heard"),
+    [
+        (lambda: next(iter([])), "StopIteration"),
+        (lambda: sys.exit("bad usage"), "bad usage"),
+        (lambda: getattr(object, "caf\udce9"), r"caf\udce9"),
+    ],
+    ids=["nothing found", "a script that exits", "a name that is not UTF-8"],
+)
+def test_no_failure_leaves_the_run_waiting(client, fail, heard):
+    session = client.session(tools=[tool(name="fail", description="Fails.")(fail)])
+    assert heard in session.spawn(calling("fail")).result(timeout=100).result
 
 
 def test_plain_tools_do_not_queue_for_threads(client):

@@ -17,7 +17,11 @@ async def call(function: Callable[..., Any], arguments: dict[str, Any]) -> objec
         return await function(**arguments)
 
     def run() -> object:
-        return function(**arguments)
+        try:
+            return function(**arguments)
+        except StopIteration as error:
+            # Before Python 3.12, a future that is given this never ends.
+            raise RuntimeError(str(error) or "StopIteration") from error
 
     # Not the loop's pool: it has a few threads only, and looking up the server's name needs one.
     pool = ThreadPoolExecutor(1)

@@ -91,10 +91,12 @@ class ToolServer:
         try:
             output = call(tool.function, tool.arguments_of(tool_call))
             self._send(tool_call, {"output": output})
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # This covers an output that is too large or is not JSON, which would otherwise leave the run waiting.
             logger.info("The tool %s failed", tool.name, exc_info=True)
-            self._send(tool_call, {"error": (str(error) or type(error).__name__)[:MAX_ERROR_CHARS]})
+            # A file name that is not UTF-8 has surrogates, which cannot be sent.
+            message = str(error).encode(errors="backslashreplace").decode() or type(error).__name__
+            self._send(tool_call, {"error": message[:MAX_ERROR_CHARS]})
 
     def _send(self, tool_call: ToolCall, result: params.AnswerToolCall) -> None:
         try:
