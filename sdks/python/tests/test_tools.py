@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sys
+import threading
 from threading import Barrier
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import pytest
 from pydantic import BaseModel, Field
 from server import KEY, until
 
-from offshoot import AsyncOffshoot, ToolCall, tool
+from offshoot import AsyncOffshoot, Offshoot, ToolCall, tool
 
 
 class Order(BaseModel):
@@ -96,6 +97,23 @@ def test_plain_tools_do_not_queue_for_threads(client):
 
     session = client.session(tools=[meet], fan_out={"concurrency": meeting.parties})
     assert all("met" in outcome.run.result for outcome in session.delegate([calling("meet")] * meeting.parties))
+
+
+def test_a_closed_client_serves_no_more(connect, url):
+    calls, earlier = [], set(threading.enumerate())
+
+    @tool
+    def note() -> None:
+        """Take note."""
+        calls.append("note")
+
+    closed = connect(url)
+    session = closed.session(tools=[note])
+    with session.serving_tools():
+        (closed.close if isinstance(closed, Offshoot) else closed.aclose)()
+        connect(url).api.spawn(session.id, task=calling("note"))
+        until("its threads", lambda: calls or all(t in earlier or t.name != "offshoot" for t in threading.enumerate()))
+    assert calls == []
 
 
 def test_calls_run_side_by_side_and_once_across_waits(client):

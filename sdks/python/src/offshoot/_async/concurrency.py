@@ -36,6 +36,7 @@ class Background:
     """Work that nobody waits for."""
 
     def __init__(self) -> None:
+        self.closed = False
         # The event loop does not keep its tasks alive.
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -47,6 +48,7 @@ class Background:
         return task.cancel
 
     async def aclose(self, then: Callable[[], Awaitable[None]]) -> None:
+        self.closed = True
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -28,6 +28,7 @@ class Background:
     """Work that nobody waits for. A thread cannot be cancelled: it ends by itself, or with the program."""
 
     def __init__(self) -> None:
+        self.closed = False
         self._threads: set[Thread] = set()
 
     def start(self, work: Callable[[], None]) -> Callable[[], bool]:
@@ -44,6 +45,7 @@ class Background:
 
     def close(self, then: Callable[[], None]) -> None:
         """Returns at once, but leaves `then` until the threads have ended: they may be reading what it closes."""
+        self.closed = True
 
         def finish() -> None:
             for thread in self._threads.copy():

@@ -57,8 +57,12 @@ class ToolServer:
                 if self._waiters == 0 and self._cancel_polling():
                     self._polling = False
 
+    @property
+    def _wanted(self) -> bool:
+        return self._waiters > 0 and not self._background.closed
+
     def _start_polling(self) -> None:
-        if self._tools and self._waiters > 0 and not self._polling:
+        if self._tools and self._wanted and not self._polling:
             self._polling = True
             self._cancel_polling = self._background.start(self._poll)
 
@@ -70,16 +74,16 @@ class ToolServer:
         try:
             return (self._api.read_tool_calls(self._key, after=self._after, wait=LONG_POLL_SECONDS)).tool_calls
         except Exception as error:
-            # What lasts, such as a revoked key or a closed client, also ends the waits, and so the serving.
-            if self._waiters > 0:
+            # What lasts, such as a revoked key, also ends the waits, and so the serving.
+            if self._wanted:
                 logger.warning("Cannot read the tool calls of session %s: %s", self._key, error)
                 sleep(RETRY_SECONDS)
             return []
 
     def _dispatch(self, calls: list[ToolCall]) -> bool:
-        """Returns whether anyone still waits."""
+        """Returns whether to go on."""
         with self._lock:
-            self._polling = self._waiters > 0
+            self._polling = self._wanted
             for each in calls if self._polling else []:
                 self._after = each.seq
                 # Another program may serve the session's other tools.
