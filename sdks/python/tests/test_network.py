@@ -57,6 +57,20 @@ def test_deltas_come_before_the_step_that_has_them(client):
     assert (delta.kind, delta.text, ending.result().run_id) == ("thinking", "Hm", child.run_id)
 
 
+def test_an_async_on_delta_is_awaited(connect, proxy):
+    heard = []
+
+    async def on_delta(delta):
+        heard.append(delta.text)
+
+    client = connect(proxy.url)
+    session = client.session()
+    delta = {"runId": "r", "step": 1, "kind": "text", "text": "Hm", "offset": 0}
+    proxy.answer(200, "text/event-stream", f"event: delta\ndata: {json.dumps(delta)}\n\n")
+    next(session.events(on_delta=on_delta))
+    assert heard == ["Hm"]
+
+
 def test_a_wait_outlasts_what_a_call_gives_up_on(connect, proxy):
     client = connect(proxy.url, retries=0)
     child = client.session().spawn("[[say done]]")

@@ -29,6 +29,11 @@ async def call(function: Callable[..., Any], arguments: dict[str, Any]) -> objec
         result = await asyncio.get_running_loop().run_in_executor(pool, copy_context().run, run)
     finally:
         pool.shutdown(wait=False)
+    return await resolve(result)
+
+
+async def resolve(result: object) -> object:
+    """What a function of the user's gives, whether it is plain or async."""
     return await result if inspect.isawaitable(result) else result
 
 

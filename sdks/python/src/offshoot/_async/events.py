@@ -5,6 +5,7 @@ from offshoot._errors import OffshootError
 from offshoot._wire import Request, parse, segment
 from offshoot.models import Delta, Event
 
+from .concurrency import resolve
 from .transport import AsyncTransport
 
 OnDelta = Callable[[Delta], object]
@@ -23,7 +24,7 @@ async def follow_events(
                 async for message in messages:
                     retry = 0
                     if message.get("event") == "delta" and on_delta:
-                        on_delta(parse(Delta, message["data"]))
+                        await resolve(on_delta(parse(Delta, message["data"])))
                     elif "event" not in message and "data" in message:
                         event = parse(Event, message["data"])
                         after = event.seq

@@ -19,8 +19,12 @@ def in_thread(work: Callable[[], T]) -> T:
 
 
 def call(function: Callable[..., Any], arguments: dict[str, Any]) -> object:
-    """Calls a function of the user's. An async one gets an event loop of its own."""
-    result = function(**arguments)
+    """Calls a function of the user's."""
+    return resolve(function(**arguments))
+
+
+def resolve(result: object) -> object:
+    """What a function of the user's gives. An async one gets an event loop of its own."""
     return asyncio.run(result) if inspect.iscoroutine(result) else result
 
 

@@ -6,6 +6,7 @@ from offshoot._errors import OffshootError
 from offshoot._wire import Request, parse, segment
 from offshoot.models import Delta, Event
 
+from .concurrency import resolve
 from .transport import Transport
 
 OnDelta = Callable[[Delta], object]
@@ -22,7 +23,7 @@ def follow_events(transport: Transport, key: str, after: int, on_delta: OnDelta 
                 for message in messages:
                     retry = 0
                     if message.get("event") == "delta" and on_delta:
-                        on_delta(parse(Delta, message["data"]))
+                        resolve(on_delta(parse(Delta, message["data"])))
                     elif "event" not in message and "data" in message:
                         event = parse(Event, message["data"])
                         after = event.seq
