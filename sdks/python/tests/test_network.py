@@ -1,4 +1,5 @@
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -85,6 +86,13 @@ def test_a_wait_outlasts_what_a_call_gives_up_on(connect, proxy):
 def test_a_wait_ends_at_its_timeout_during_an_outage(connect):
     with pytest.raises(TimeoutError, match="No answer from Offshoot"):
         connect(f"http://127.0.0.1:{free_port()}").runs.wait("any", timeout=0.2)
+
+
+def test_a_wait_ends_at_its_timeout_when_the_server_is_silent(connect):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        client = connect(f"http://127.0.0.1:{silent.getsockname()[1]}", timeout=3600)
+        with pytest.raises(TimeoutError, match="No answer from Offshoot"):
+            client.runs.wait("any", timeout=0.2)
 
 
 def test_new_fields_and_values_are_accepted(connect, proxy):

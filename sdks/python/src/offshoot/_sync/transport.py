@@ -17,6 +17,8 @@ from .concurrency import in_thread, sleep
 logger = logging.getLogger("offshoot")
 
 CHUNK_BYTES = 256 * 1024
+#: How long past its deadline a wait listens for the answer that the server sends at that deadline.
+GRACE_SECONDS = 2
 
 
 class Transport:
@@ -95,6 +97,11 @@ class Transport:
         if partial:
             yield partial.decode()
 
+    def _timeouts(self, request: Request) -> httpx.Timeout:
+        most = max(0, self._deadline - monotonic()) + GRACE_SECONDS
+        silence = self._timeout + (request.query.get("wait") or 0)
+        return httpx.Timeout(min(self._timeout, most), read=min(silence, most))
+
     @contextmanager
     def _open(self, request: Request) -> Iterator[httpx.Response]:
         """One attempt."""
@@ -106,7 +113,7 @@ class Transport:
                 params=request.search,
                 headers={**request.headers, "authorization": self._authorization},
                 content=upload if isinstance(upload, bytes) else _read(upload),
-                timeout=httpx.Timeout(self._timeout, read=self._timeout + (request.query.get("wait") or 0)),
+                timeout=self._timeouts(request),
             ) as response:
                 if not response.is_success:
                     response.read()
