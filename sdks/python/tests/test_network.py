@@ -95,6 +95,10 @@ def test_a_wait_ends_at_its_timeout_when_the_server_is_silent(connect):
             client.runs.wait("any", timeout=0.2)
 
 
+def test_a_timeout_of_infinity_is_no_timeout(connect, url):
+    assert connect(url, timeout=float("inf")).api.who_am_i().test_mode
+
+
 def test_new_fields_and_values_are_accepted(connect, proxy):
     client = connect(proxy.url)
     run = client.runs.get(client.session().run("[[say done]]").run_id).model_dump(mode="json", by_alias=True)

@@ -18,6 +18,8 @@ logger = logging.getLogger("offshoot")
 CHUNK_BYTES = 256 * 1024
 #: How long past its deadline a wait listens for the answer that the server sends at that deadline.
 GRACE_SECONDS = 2
+#: A socket refuses a timeout of infinity.
+MAX_SOCKET_SECONDS = 2_147_483
 
 
 class AsyncTransport:
@@ -98,7 +100,7 @@ class AsyncTransport:
             yield partial.decode()
 
     def _timeouts(self, request: Request) -> httpx.Timeout:
-        most = max(0, self._deadline - monotonic()) + GRACE_SECONDS
+        most = min(max(0, self._deadline - monotonic()) + GRACE_SECONDS, MAX_SOCKET_SECONDS)
         silence = self._timeout + (request.query.get("wait") or 0)
         return httpx.Timeout(min(self._timeout, most), read=min(silence, most))
 
