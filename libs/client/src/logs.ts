@@ -1,3 +1,5 @@
+import { backOff } from './backoff.js';
+import { isOutage } from './errors.js';
 import { prepare, type Abortable } from './request.js';
 import type { Transport } from './transport.js';
 
@@ -30,8 +32,8 @@ export async function* followLog(
     // A server that shuts down also ends the stream: only a log that was opened after the run's end is surely whole.
     const whole = !follow || (await transport.callUntilAnswered('getRun', { params: { id }, signal })).endedAt !== null;
     const request = prepare('readRunLog', { params: { id }, query: { follow }, signal });
+    let position = 0;
     try {
-      let position = 0;
       for await (const line of lines(transport.read(request))) {
         if (++position <= given) continue;
         given = position;
@@ -40,7 +42,9 @@ export async function* followLog(
       }
       if (whole) return;
     } catch (error) {
-      await transport.recover(error, retry, signal);
+      // A log has no pings, so a quiet run times it out. If the server is away, the next call says so.
+      if (!whole && position > 0 && isOutage(error)) await backOff(retry, error, signal);
+      else await transport.recover(error, retry, signal);
     }
   }
 }

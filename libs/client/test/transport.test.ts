@@ -118,3 +118,18 @@ test('a log has each line once, whether its stream is cut or ends early', async 
   for await (const line of offshoot.runs.logs('r', { follow: true })) lines.push(line);
   expect(lines).toEqual(['a', 'bb', 'c']);
 });
+
+test('the log of a quiet run is opened again, with no word of an outage', async () => {
+  const quiet: Step = (response) => response.writeHead(200, { 'content-type': 'text/plain' }).write('a\n');
+  const onRetry = vi.fn<() => void>();
+  const steps = [json({ endedAt: null }), quiet, json({ endedAt: 'now' }), answer(200, 'text/plain', 'a\nb\n')];
+  const { offshoot } = await scripted(steps, { timeoutSeconds: 60, onRetry });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const lines = offshoot.runs.logs('r', { follow: true });
+  expect((await lines.next()).value).toBe('a');
+  const next = lines.next();
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect((await next).value).toBe('b');
+  expect(onRetry).not.toHaveBeenCalled();
+});
