@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { forever, startModel } from '#test/model';
@@ -63,6 +63,12 @@ it('does not take a missing or unmigrated database for an intact one', async () 
   const nowhere = await runCli(['audit', 'verify'], { cwd, env: { HOME: cwd } });
   expect([nowhere.code, nowhere.stderr]).toEqual([1, expect.stringContaining('there is no database')]);
   expect(existsSync(join(cwd, '.offshoot'))).toBe(false);
+
+  // A server with DATABASE_URL keeps its key here, and no database.
+  mkdirSync(join(cwd, '.offshoot'));
+  const elsewhere = await runCli(['audit', 'verify'], { cwd, env: { HOME: cwd } });
+  expect([elsewhere.code, elsewhere.stderr]).toEqual([1, expect.stringContaining('there is no database')]);
+  expect(readdirSync(join(cwd, '.offshoot'))).toEqual([]);
 
   const place = { cwd, env: { DATABASE_URL: await freshDatabase() } };
   const early = await runCli(['audit', 'verify'], place);

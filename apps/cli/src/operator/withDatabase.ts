@@ -4,6 +4,7 @@ import { loadConfig } from '#config/loadConfig';
 import { checkConnection } from '#database/checkConnection';
 import { Database } from '#database/database';
 import { Outage } from '#database/outage';
+import { clusterFolder } from '#postgres/cluster';
 import { openDatabase } from '../openDatabase.js';
 
 const UNDEFINED_TABLE = '42P01';
@@ -44,7 +45,7 @@ export function withExistingLog<Result>(
   work: (db: Database, url: string, config: Config) => Promise<Result>,
 ): Promise<Result> {
   const config = loadConfig(process.env, process.cwd());
-  if (!config.databaseUrl && !existsSync(config.dataDir))
+  if (!config.databaseUrl && !existsSync(clusterFolder(config.dataDir)))
     throw new Error(`there is no database in ${config.dataDir}: set DATABASE_URL or OFFSHOOT_DATA_DIR`);
   return withDatabase(config, (db, url) => work(db, url, config));
 }
