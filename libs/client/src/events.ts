@@ -32,6 +32,7 @@ export async function* followEvents(
       for await (const chunk of transport.read({ ...request, headers: { accept: 'text/event-stream' } }, onOpen)) {
         parser.feed(chunk);
         for (const { event: name, data } of messages.splice(0)) {
+          signal?.throwIfAborted();
           if (name === 'delta') onDelta?.(JSON.parse(data) as Delta);
           if (name !== undefined) continue;
           const event = JSON.parse(data) as StoredEvent;

@@ -35,6 +35,7 @@ export async function* followLog(
     let position = 0;
     try {
       for await (const line of lines(transport.read(request))) {
+        signal?.throwIfAborted();
         if (++position <= given) continue;
         given = position;
         retry = 0;
