@@ -22,7 +22,10 @@ export async function* followFeed<Name extends FeedName, Item>(
   for (;;) {
     const query = { after, wait: LONG_POLL_SECONDS };
     const page = await transport.callUntilAnswered<FeedName>(name, { params: { key }, query, signal });
-    yield* itemsOf(page as Answer<Name>);
+    for (const item of itemsOf(page as Answer<Name>)) {
+      signal?.throwIfAborted();
+      yield item;
+    }
     after = page.nextAfter;
   }
 }

@@ -134,13 +134,18 @@ test('the log of a quiet run is opened again, with no word of an outage', async 
   expect(onRetry).not.toHaveBeenCalled();
 });
 
-test('an abort ends events and logs, even with more of them already here', async () => {
+test('an abort ends events, logs and feeds, even with more of them already here', async () => {
   const { offshoot } = await scripted([
     answer(200, 'text/event-stream', 'data: {"seq":1}\n\ndata: {"seq":2}\n\n'),
     answer(200, 'text/plain', 'a\nb\n'),
+    answer(200, 'application/json', '{"replies":[{"seq":1},{"seq":2}],"nextAfter":2}'),
   ]);
   const stop = new AbortController();
-  const feeds = [offshoot.events('k', { signal: stop.signal }), offshoot.runs.logs('r', { signal: stop.signal })];
+  const feeds = [
+    offshoot.events('k', { signal: stop.signal }),
+    offshoot.runs.logs('r', { signal: stop.signal }),
+    offshoot.replies('k', { signal: stop.signal }),
+  ];
   for (const feed of feeds) await feed.next();
   stop.abort(new Error('enough'));
   for (const feed of feeds) await expect(feed.next()).rejects.toThrow('enough');
