@@ -261,6 +261,12 @@ test('the command line attaches a file, and downloads without replacing one', as
 });
 
 describe('attachments', () => {
+  test('an id is the same in upper case', async () => {
+    const fileId = await idOf('once.txt', 'once');
+    await runOf('@upper', { attachments: [fileId.toUpperCase(), fileId] });
+    expect(pathsIn(app.callsBy('upper')[0]!.lastUser)).toEqual([expect.stringMatching(/once\.txt$/)]);
+  });
+
   test('no name leaves its folder or replaces another file', async () => {
     const names = ['same', 'same', '../../up', '/etc/x', '..', '.git', 'a\nb', `${'語'.repeat(200)}.txt`];
     await runOf('@names', { attachments: await Promise.all(names.map((name, index) => idOf(name, `#${index}`))) });

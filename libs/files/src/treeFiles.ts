@@ -21,6 +21,8 @@ export interface TreeRef {
 
 type FileIds = readonly string[] | undefined;
 
+const distinctIds = (ids: FileIds): string[] => [...new Set(ids?.map((id) => id.toLowerCase()))];
+
 const MAX_IMAGE_FILE_BYTES = 32 * 2 ** 20;
 
 async function refer(db: Queryable, { tenant, treeId }: TreeRef, hashes: readonly string[]): Promise<void> {
@@ -50,7 +52,7 @@ export class TreeFiles {
   async attachToEach(tree: TreeRef, lists: readonly FileIds[]): Promise<(Attachment[] | undefined)[]> {
     const distinctLists = [...new Set(lists)];
     const found = new Map<string, Attachment>();
-    for (const file of await this.referTo(tree, [...new Set(distinctLists.flatMap((ids) => ids ?? []))])) {
+    for (const file of await this.referTo(tree, [...new Set(distinctLists.flatMap(distinctIds))])) {
       const path = attachmentPath(randomBytes(5).toString('hex'), file.name);
       const image = await this.imageOf(tree, file);
       found.set(file.fileId, { ...file, path, ...(image && { image }) });
@@ -60,7 +62,7 @@ export class TreeFiles {
       if (!attachment) throw notFound('file', fileId);
       return attachment;
     };
-    return lists.map((ids) => (ids?.length ? [...new Set(ids)].map(attachmentOf) : undefined));
+    return lists.map((ids) => (ids?.length ? distinctIds(ids).map(attachmentOf) : undefined));
   }
 
   /** Stores a file that a run made. Its id lasts as long as the tree. */
