@@ -331,6 +331,7 @@ test('OpenAPI describes every route, and /docs loads only what the server has', 
     expect(paths[path.replace(/:(\w+)/g, '{$1}')], path).toHaveProperty(method.toLowerCase());
   }
   const page = await (await fetch(`${app.url}/docs`)).text();
+  expect(await (await fetch(`${app.url}/docs/`)).text()).toBe(page);
   const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => app.send('GET', path!));
   expect((await Promise.all(assets)).map(({ status }) => status)).toEqual([200, 200]);
 });

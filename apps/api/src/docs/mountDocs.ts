@@ -20,6 +20,7 @@ export async function mountDocs(app: FastifyInstance): Promise<void> {
   let document: object | undefined;
   app.get('/openapi.json', () => (document ??= openApiDocument()));
   app.get('/docs', (_request, reply) => reply.type('text/html; charset=utf-8').send(PAGE));
+  app.get('/docs/', (_request, reply) => reply.redirect('/docs'));
   await app.register(fastifyStatic, {
     root: dirname(fileURLToPath(import.meta.resolve('swagger-ui-dist/package.json'))),
     prefix: '/docs/',
