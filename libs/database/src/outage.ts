@@ -1,10 +1,18 @@
 import pg from 'pg';
 import { Refusal } from '#domain/refusal';
 
+const QUERY_CANCELED = '57014';
+
 /** Postgres is away or busy. If this comes from a write, the write may or may not have happened. */
 export class Outage extends Refusal {
   constructor(cause: unknown) {
-    super('unavailable', 'Postgres is not answering: try again shortly');
+    const wasTooSlow = cause instanceof pg.DatabaseError && cause.code === QUERY_CANCELED;
+    super(
+      'unavailable',
+      wasTooSlow
+        ? 'Postgres took too long: ask for less, or try again shortly'
+        : 'Postgres is not answering: try again shortly',
+    );
     this.cause = cause;
   }
 }
