@@ -68,6 +68,7 @@ def test_a_refusal_has_its_code_and_names_the_field(client):
     with pytest.raises(OffshootError, match="colour") as raised:
         client.session().spawn("A task", colour="red")
     assert (raised.value.code, raised.value.status) == ("invalid_request", 400)
+    assert raised.value.request_id
     for run_id, code in ("..", "invalid_request"), ("../me?", "not_found"):
         with pytest.raises(OffshootError) as raised:
             client.runs.get(run_id)

@@ -9,9 +9,16 @@ if TYPE_CHECKING:
 class OffshootError(Exception):
     """A request that was refused, or that got no answer."""
 
-    def __init__(self, code: str, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        status: int | None = None,
+        retry_after: float | None = None,
+        request_id: str | None = None,
+    ) -> None:
         # All are arguments, so that it can be pickled.
-        super().__init__(code, message, status, retry_after)
+        super().__init__(code, message, status, retry_after, request_id)
         self.code = code
         """The API's, or the client's own `unreachable` or `unexpected_answer`."""
         self.message = message
@@ -19,6 +26,8 @@ class OffshootError(Exception):
         """`None` when no answer came."""
         self.retry_after = retry_after
         """In seconds."""
+        self.request_id = request_id
+        """What to look for in the server's log."""
 
     def __str__(self) -> str:
         return self.message

@@ -117,9 +117,9 @@ def refusal(response: httpx.Response) -> OffshootError:
     if "code" not in problem:
         return unexpected(response)
     wait = response.headers.get("retry-after", "")
-    return OffshootError(
-        problem["code"], problem["detail"], response.status_code, int(wait) if wait.isdigit() else None
-    )
+    retry_after = int(wait) if wait.isdigit() else None
+    request_id = response.headers.get("x-request-id")
+    return OffshootError(problem["code"], problem["detail"], response.status_code, retry_after, request_id)
 
 
 def backoff_seconds(retry: int, error: OffshootError) -> float:
