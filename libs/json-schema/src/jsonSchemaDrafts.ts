@@ -2,24 +2,7 @@ import { Ajv, type FuncKeywordDefinition, type Options, type ValidateFunction } 
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { RE2JS } from 're2js';
-
-/** RE2's `\s` and `.` treat this white space otherwise than JavaScript's, which JSON Schema prescribes. */
-const UNUSUAL_SPACE = /[^\S \t\n\f]/;
-
-/** Matches in linear time. Look-arounds and back-references need JavaScript's engine, under the check's deadline. */
-function linearRegExp(pattern: string, flags: string): { test(text: string): boolean; toString(): string } {
-  const native = new RegExp(pattern, flags);
-  try {
-    const linear = RE2JS.compile(RE2JS.translateRegExp(pattern));
-    const test = (text: string): boolean =>
-      (/\\s|\./i.test(pattern) && UNUSUAL_SPACE.test(text) ? native : linear).test(text);
-    // Ajv tells patterns apart by their string form.
-    return { test, toString: () => native.toString() };
-  } catch {
-    return native;
-  }
-}
+import { linearRegExp } from './linearRegExp.js';
 
 const OPTIONS: Options = {
   strict: false,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import check from '../src/schemaThread.js';
+import { linearRegExp } from '../src/linearRegExp.js';
 
 // Long enough for a busy machine.
 const deadlines = { compileMs: 60_000, checkMs: 60_000 };
@@ -67,10 +68,22 @@ test('patterns match in linear time, each by its own rule', () => {
   expect(checkJson(schema, `["${'a'.repeat(200)}!"]`)).toEqual(problem(/must match pattern/));
 });
 
-test('white space in a pattern is what it is in JavaScript', () => {
-  expect(checkJson({ pattern: '^\\S+\\s\\S+$' }, '"山田\\u3000太郎"')).toHaveProperty('value');
-  expect(checkJson({ pattern: '^\\S+$' }, '"a\\u00a0b"')).toHaveProperty('problem');
-  expect(checkJson({ pattern: '^.+$' }, '"a\\rb"')).toHaveProperty('problem');
+test.each(['\\s', '\\S', '[x\\s]', '[^\\s]', '[\\S,]', '[^\\S\\n]', '[\\s\\S]', '\\\\s?'])(
+  '%s matches what it does in JavaScript',
+  (part) => {
+    const pattern = `^${part}$`;
+    const [linear, native] = [linearRegExp(pattern, 'u'), new RegExp(pattern, 'u')];
+    expect(linear).not.toBeInstanceOf(RegExp);
+    const codes = [...Array(0x3100).keys(), 0xfefe, 0xfeff, 0xff00, 0x1f600, 0x10ffff];
+    expect(
+      codes.map((code) => String.fromCodePoint(code)).filter((each) => linear.test(each) !== native.test(each)),
+    ).toEqual([]);
+  },
+);
+
+test('unusual white space does not make a pattern backtrack', () => {
+  const text = JSON.stringify(`${'word'.repeat(50)}\r\n\u00a0!`);
+  expect(checkJson({ pattern: '^(\\w+\\s?)+$' }, text)).toEqual(problem(/must match pattern/));
 });
 
 test("zod's schemas work, look-arounds included", () => {
