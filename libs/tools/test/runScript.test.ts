@@ -33,6 +33,9 @@ test.each(['tools.broken({})', 'async function main() { await tools.broken({}) }
 test('a failed call that the script has dealt with is not reported', async () => {
   expect((await run('tools.broken({}).catch(() => console.log("caught"))')).text).toBe('caught');
   expect((await run('tools.broken({}).catch(() => tools.read()).then(console.log)')).text).toBe('read {}');
+  expect((await run('Promise.allSettled([tools.broken({}), tools.read()]).then(() => console.log("both"))')).text).toBe(
+    'both',
+  );
   expect((await run('console.log("in"); await tools.broken({}).catch(() => {})')).text).toBe('in');
 });
 

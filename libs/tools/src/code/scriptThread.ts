@@ -80,14 +80,16 @@ export const scriptThread: ThreadMain<ScriptJob> = async ({ code, tools, starter
     if (error !== undefined) fail(error);
   });
 
+  // QuickJS reports no unhandled rejection, so an error after which the script does nothing more is taken for one.
+  let unheeded: string | undefined;
   const runUntilIdle = (failedCall?: string): void => {
     const before = { room, calls, hasFinished };
     vm.unwrapResult(vm.runtime.executePendingJobs());
-    // QuickJS reports no unhandled rejection, so an error that meets with no reaction is taken for one.
-    if (failedCall !== undefined && before.hasFinished && room === before.room && calls === before.calls)
-      print(`[A call failed in code that was not awaited: ${failedCall.slice(0, 4000)}]`);
+    if (room !== before.room || calls !== before.calls) unheeded = undefined;
+    else if (before.hasFinished) unheeded ??= failedCall;
     // As in Node, calls that the script did not await still run to their end.
     if (answers < calls) return;
+    if (unheeded !== undefined) print(`[A call failed in code that was not awaited: ${unheeded.slice(0, 4000)}]`);
     if (hasFinished) send({ kind: 'end', error: null });
     else fail('it awaits a promise that nothing will resolve');
   };
