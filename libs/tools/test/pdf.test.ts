@@ -35,16 +35,29 @@ test('a filled form gives its values, which are not part of the text', async () 
     '/FT /Tx /T (name) /V (Ada Lovelace)',
     '/FT /Tx /T (f1_02) /TU (Town) /V (London)',
     '/FT /Tx /T (blank)',
-    '/FT /Ch /T (title) /Opt [(Dr) (Ms)] /V (Ms)',
+    '/FT /Ch /T (title) /Opt [[(1) (Dr)] [(2) (Ms)]] /V (2)',
+    '/FT /Tx /T (f1_03) /TU (Town) /V (London)',
+    '/FT /Tx /T (hidden) /F 2 /V (x)',
+    '/FT /Tx /T (password) /Ff 8192 /V (x)',
     '/FT /Btn /T (agrees) /V /Yes',
     '/FT /Btn /T (objects) /V /Off',
   ].map((field) => `<< /Type /Annot /Subtype /Widget /Rect [20 20 200 40] ${field} >>`);
   const form = makePdf(textPage(['Application']))
     .toString()
-    .replace('/Contents', `/Annots [${fields.join(' ')}] /Contents`);
+    .replace('/Contents', `/Annots [${fields.join(' ')}] /Contents`)
+    .replace('/Catalog', `/Catalog /AcroForm << /Fields [${fields[0]}] >>`);
   expect((await readAs(Buffer.from(form))).text).toBe(
-    '[Page 1 of 1]\nApplication\n[Form fields]\nname: Ada Lovelace\nTown: London\ntitle: Ms\nagrees: Yes',
+    '[Page 1 of 1]\nApplication\n[Form fields]\nname: Ada Lovelace\nTown: London\ntitle: Ms\nTown: London\nagrees: Yes',
   );
+});
+
+test('a page that has only a filled field is still said to have no text', async () => {
+  const field = '<< /Type /Annot /Subtype /Widget /Rect [20 20 200 40] /FT /Tx /T (name) /V (Ada) >>';
+  const form = makePdf(textPage([]))
+    .toString()
+    .replace('/Contents', `/Annots [${field}] /Contents`)
+    .replace('/Catalog', `/Catalog /AcroForm << /Fields [${field}] >>`);
+  expect((await readAs(Buffer.from(form))).text).toMatch(/has no text.*\n\[Form fields\]\nname: Ada$/);
 });
 
 test('offset and limit count pages', async () => {

@@ -34,6 +34,9 @@ interface FormField {
   alternativeText?: string;
   fieldValue?: string | string[] | null;
   fieldType?: string;
+  options?: { exportValue: string; displayValue: string }[];
+  hidden?: boolean;
+  password?: boolean;
 }
 
 type Answer = PdfText | { problem: string };
@@ -91,16 +94,23 @@ async function parse({ firstPage, maxPages, maxChars, renderScans }: PageRange, 
     const pieces = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : ''));
     return pieces.join('').trim();
   };
+  // Annotations are slow to read, and most are links.
+  const hasForm = await pdf.getMetadata().then(
+    ({ info }) => 'IsAcroFormPresent' in info && info.IsAcroFormPresent === true,
+    () => false,
+  );
   const fieldsOf = async (number: number): Promise<string> => {
-    const fields = (await (await pdf.getPage(number)).getAnnotations()) as FormField[];
-    const lines = fields.flatMap(({ fieldName, alternativeText, fieldValue, fieldType }) => {
-      const value = [fieldValue ?? []].flat().join(', ').trim();
-      return value === '' || (fieldType === 'Btn' && value === 'Off')
-        ? []
-        : [`${alternativeText || fieldName}: ${value}`];
-    });
-    // Each button of a radio group holds the group's value.
-    return lines.length > 0 ? ['\n[Form fields]', ...new Set(lines)].join('\n') : '';
+    const fields = hasForm ? ((await (await pdf.getPage(number)).getAnnotations()) as FormField[]) : [];
+    // By name, since each button of a radio group holds the group's value.
+    const lines = new Map<string | undefined, string>();
+    for (const { fieldName, alternativeText, fieldValue, fieldType, options, hidden, password } of fields) {
+      const labelOf = (value: string): string =>
+        options?.find((each) => each.exportValue === value)?.displayValue ?? value;
+      const value = [fieldValue ?? []].flat().map(labelOf).join(', ').trim();
+      const isBlank = value === '' || (fieldType === 'Btn' && value === 'Off');
+      if (!isBlank && !hidden && !password) lines.set(fieldName, `${alternativeText || fieldName}: ${value}`);
+    }
+    return lines.size > 0 ? ['\n[Form fields]', ...lines.values()].join('\n') : '';
   };
   const render = async (number: number): Promise<string> => {
     const page = await pdf.getPage(number);
@@ -119,7 +129,7 @@ async function parse({ firstPage, maxPages, maxChars, renderScans }: PageRange, 
   let chars = 0;
   for (let number = firstPage; number <= pdf.numPages && pages.length < maxPages && scans.length < maxScans; number++) {
     const printed = await textOf(number).catch(() => null);
-    const page = printed === null ? null : (printed + (await fieldsOf(number).catch(() => ''))).trim();
+    const page = printed === null ? null : printed + (await fieldsOf(number).catch(() => ''));
     chars += page?.length ?? 0;
     if (chars > maxChars && pages.length > 0) break;
     pages.push(page?.slice(0, maxChars + 1) ?? null);

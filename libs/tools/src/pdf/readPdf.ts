@@ -39,6 +39,7 @@ export async function readPdf(bytes: Buffer, options: ReadOptions): Promise<Pick
 
 function pageText(page: PdfText['pages'][number], maxChars: number): string {
   if (page === null) return '(This page is damaged and cannot be read.)';
-  if (page.length <= maxChars) return page || NO_TEXT;
+  // Form fields start on a line of their own, below the text.
+  if (page.length <= maxChars) return page === '' || page.startsWith('\n') ? NO_TEXT + page : page;
   return `${page.slice(0, maxChars).toWellFormed()}\n[This page is cut at ${maxChars} characters.]`;
 }
