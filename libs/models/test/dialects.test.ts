@@ -56,6 +56,10 @@ const STREAMS: Partial<Record<ModelApi, Record<string, [stream: string, reply: o
       ),
       twoCalls,
     ],
+    'a call without arguments, and another with its id': [
+      pieces([0, 'a', 'read', '{}'], [1, 'a', 'read', ' {"n":2}']),
+      { calls: [{ arguments: '{}' }, { arguments: ' {"n":2}' }] },
+    ],
     'equal calls with ids of their own': [
       pieces([0, 'a', 'read', '{}'], [1, 'b', 'read', '{}']),
       { calls: [{ id: 'a' }, { id: 'b' }] },

@@ -68,7 +68,8 @@ function startsAnother(call: ToolCall, { id, function: part }: CallDelta): boole
 /** Whether a piece that its index does not place belongs to `call`. */
 function continues(call: ToolCall, { id, function: part }: CallDelta): boolean {
   if ((id && id !== call.id) || opensNewArguments(call, part?.arguments)) return false;
-  return !part?.name || Boolean(id && part.arguments && part.name === call.name);
+  if (!part?.name) return true;
+  return Boolean(id && part.arguments) && part.name === call.name && tryParseJson(call.arguments) === undefined;
 }
 
 const opensNewArguments = ({ arguments: given }: ToolCall, more: string | null | undefined): boolean =>
