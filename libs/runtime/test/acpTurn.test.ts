@@ -52,3 +52,15 @@ test('a secret of several words is hidden where a block ends too', () => {
   say(`${'word '.repeat(3198)}correct horse battery staple`);
   expect(blocks.join('').replaceAll('word ', '')).toBe('[redacted]');
 });
+
+test('the diff that a call set out with is not the result of its failure', () => {
+  const { turn, blocks } = start();
+  turn.accept({
+    sessionUpdate: 'tool_call',
+    toolCallId: 'a',
+    title: 'Edit',
+    content: [{ type: 'diff', path: '/a', newText: '' }],
+  });
+  turn.accept({ sessionUpdate: 'tool_call_update', toolCallId: 'a', status: 'failed' });
+  expect(blocks.at(-1)).toBe('Edit: failed');
+});

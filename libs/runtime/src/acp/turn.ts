@@ -82,7 +82,8 @@ export class Turn {
         command: commandOf(update.rawInput) ?? known?.request.command ?? null,
       },
       hasInput: known?.hasInput || (input !== '' && input !== '{}'),
-      output: output || (known?.output ?? ''),
+      // What a call set out to do, such as a diff, is not the result of one that failed.
+      output: output || (update.content || update.status === 'failed' ? '' : (known?.output ?? '')),
     };
     this.openCalls.set(update.toolCallId, call);
     if (!known) this.endMessage();
