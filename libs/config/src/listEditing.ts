@@ -1,5 +1,6 @@
 import type { ValueNode } from '@humanwhocodes/momoa';
-import { json5Tree, memberName, yaml } from './configFile.js';
+import { json5Tree, memberName } from './formats/json5.js';
+import { yaml } from './formats/yaml.js';
 import type { KeyPath } from './keyPaths.js';
 
 // Both editors return `null` unless `expected` is written at that place: a `${VAR}` or a YAML alias is left alone.
