@@ -46,7 +46,8 @@ export async function download(id: string, { output, json }: JsonOption & { outp
   if (!isFolder && files.length > 1) throw new Error(`Run ${id} has ${files.length} files: give an existing folder`);
   const saved: (StoredFile & { path: string })[] = [];
   for (const file of files) {
-    if (isStandardOutput(output)) return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
+    if (output !== undefined && isStandardOutput(output))
+      return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
     const path = isFolder ? unusedPath(output ?? '.', safeFileName(file.name)) : output;
     await save(path, offshoot.files.stream(file.fileId));
     saved.push({ ...file, path });
@@ -73,8 +74,8 @@ function unusedPath(folder: string, name: string): string {
 }
 
 /** Under any name, such as /dev/stdout. */
-function isStandardOutput(output: string | undefined): boolean {
-  if (output === undefined || output === '-') return output === '-';
+function isStandardOutput(output: string): boolean {
+  if (output === '-') return true;
   const [named, own] = [statSync(output, { throwIfNoEntry: false }), fstatSync(process.stdout.fd)];
   return named?.dev === own.dev && named.ino === own.ino;
 }
