@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { toResult } from '#tools/mcp/translate';
 import { http, open, options, sourceOf } from './support/mcp.js';
 
@@ -27,7 +27,7 @@ const unusable = [
 ] as const;
 
 /** Written by hand, as the SDKs' servers will not send most of these. It serves one tool a page. */
-const serverWith = (era: string, tools: unknown[]) =>
+const serverWith = (era: string, tools: unknown[], answer?: object) =>
   http((request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end();
     void json(request).then(({ id, method, params }: any) => {
@@ -37,7 +37,7 @@ const serverWith = (era: string, tools: unknown[]) =>
         initialize: { protocolVersion: '2025-06-18', capabilities, serverInfo: { name: 'odd', version: '1' } },
         'server/discover': era === 'modern' && { supportedVersions: ['2026-07-28'], capabilities },
         'tools/list': { tools: [tools[page]], nextCursor: page + 1 < tools.length ? String(page + 1) : undefined },
-        'tools/call': { content: says(params?.name) },
+        'tools/call': answer ?? { content: says(params?.name) },
       }[method as string];
       if (!result) return response.writeHead(id === undefined ? 202 : 400).end();
       const envelope = era === 'modern' && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
@@ -63,6 +63,31 @@ test('a tool with an invalid header declaration is left out', async () => {
   expect(await sourceOf('s', server).list()).toMatchObject({
     tools: [{ name: 's__plain' }],
     warnings: [expect.stringContaining('"header" has an invalid x-mcp-header')],
+  });
+});
+
+describe.each(['legacy', 'modern'])('a result of a %s server', (era) => {
+  const call = async (answer: object) => {
+    const source = sourceOf('s', await serverWith(era, [usable[0]], answer));
+    await source.list();
+    return open(source).call('s__plain', {}, options);
+  };
+
+  test.each([
+    [{ content: says('done'), isError: null, structuredContent: null }, 'done'],
+    [{ content: [{ type: 'text', text: 'done', annotations: null, _meta: null }] }, 'done'],
+    [{ content: [{ type: 'text', text: 'done', annotations: { audience: null } }] }, 'done'],
+    [{ content: [{ type: 'resource', resource: { uri: 'a:b', mimeType: null, text: 'done', blob: null } }] }, 'done'],
+    [{ content: null, structuredContent: { owner: null } }, '{"owner":null}'],
+  ])('may have null for an absent field: %j', async (answer, text) => {
+    expect(await call(answer)).toEqual({ text, isError: false });
+  });
+
+  test('that cannot be read says that the tool may have run', async () => {
+    expect(await call({ content: [{ type: 'video' }] })).toEqual({
+      text: expect.stringMatching(/^.*not a valid MCP result.*may have had its effect.*$/),
+      isError: true,
+    });
   });
 });
 

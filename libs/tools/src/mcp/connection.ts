@@ -15,6 +15,7 @@ import { httpLink } from './httpLink.js';
 import type { Link, OnLost } from './link.js';
 import { stdioLink } from './stdioLink.js';
 import { StdioPeer } from './stdioPeer.js';
+import { withoutNulls } from './withoutNulls.js';
 
 const LIST_TIMEOUT_MS = 30_000;
 /** Some older stdio servers never answer a request that they do not know. */
@@ -69,6 +70,10 @@ export class Connection {
       void this.close(this.explain('did not start', error));
       throw new Error(this.lostHow, { cause: error });
     }
+    const { transport } = this.link;
+    const deliver = transport.onmessage;
+    transport.onmessage = (message, extra): void =>
+      deliver?.('result' in message ? { ...message, result: withoutNulls(message.result) } : message, extra);
   }
 
   /** The SDK refuses a whole list for one malformed tool, so each page is checked before the SDK reads it. */
@@ -102,7 +107,7 @@ export class Connection {
   }
 
   callTool(tool: Tool, input: Record<string, unknown>, options: ToolCallOptions): Promise<CallToolResult> {
-    return this.request(() =>
+    const call = (): Promise<CallToolResult> =>
       this.client.callTool(
         { name: tool.name, arguments: input },
         {
@@ -112,8 +117,8 @@ export class Connection {
           resetTimeoutOnProgress: true,
           onprogress: () => options.onProgress(),
         },
-      ),
-    );
+      );
+    return this.request(() => call().catch(explainIfUnreadable));
   }
 
   /** `how` becomes the error of whatever is still in progress. */
@@ -149,6 +154,15 @@ function openLink(server: McpServerConfig, passEnv: readonly string[], dialect: 
   } catch (error) {
     throw new Error(`could not start: ${describe(error)}`, { cause: error });
   }
+}
+
+/** The SDK's message is pages of validation errors, and does not say that the tool has run. */
+function explainIfUnreadable(error: unknown): never {
+  if (!(error instanceof SdkError) || error.code !== SdkErrorCode.InvalidResult) throw error;
+  throw new SdkError(
+    error.code,
+    'its answer is not a valid MCP result. The call may have had its effect: check before you repeat it',
+  );
 }
 
 /** Anything else, such as an HTTP session that is gone, ends the connection. */
