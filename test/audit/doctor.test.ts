@@ -58,6 +58,17 @@ it('names every service that is away, and no password', async () => {
   expect(stdout).not.toContain(database.password);
 });
 
+it('makes no database where there is none, and says whether one could be made', async () => {
+  const cwd = scratch();
+  const { code, stdout } = await runCli(['doctor'], { cwd, env: { HOME: cwd } });
+  expect([code, readdirSync(cwd)]).toEqual([0, []]);
+  expect(stdout).toMatch(/^warning +postgres +there is no database in /m);
+
+  writeFileSync(join(cwd, 'file'), '');
+  const blocked = await runCli(['doctor'], { cwd, env: { HOME: cwd, OFFSHOOT_DATA_DIR: 'file/data' } });
+  expect(blocked.stdout).toMatch(/^problem +postgres +there is no database .*cannot be used/m);
+});
+
 it('does not take a missing or unmigrated database for an intact one', async () => {
   const cwd = scratch();
   const nowhere = await runCli(['audit', 'verify'], { cwd, env: { HOME: cwd } });

@@ -40,12 +40,15 @@ export async function withDatabase<Result>(
   }
 }
 
+export const hasDatabase = ({ databaseUrl, dataDir }: Config): boolean =>
+  databaseUrl !== null || existsSync(clusterFolder(dataDir));
+
 /** For commands that would find nothing wrong with an empty database, made by mistake in the wrong folder. */
 export function withExistingLog<Result>(
   work: (db: Database, url: string, config: Config) => Promise<Result>,
 ): Promise<Result> {
   const config = loadConfig(process.env, process.cwd());
-  if (!config.databaseUrl && !existsSync(clusterFolder(config.dataDir)))
+  if (!hasDatabase(config))
     throw new Error(`there is no database in ${config.dataDir}: set DATABASE_URL or OFFSHOOT_DATA_DIR`);
   return withDatabase(config, (db, url) => work(db, url, config));
 }

@@ -10,8 +10,18 @@ import { readHealth } from '#database/health';
 import { EventStore } from '#event-store/eventStore';
 import { READ_MODEL_ENTITIES } from '#read-models/readModelsModule';
 import { OrphanRecovery } from '#worker/sweep/orphanRecovery';
+import { findFault } from '#workspaces/volume';
 import { counted } from '../counted.js';
 import { FIX_HINT, type Finding } from './finding.js';
+
+/** For when there is no database. One that doctor made in the wrong folder would pass for the real one from then on. */
+export async function* checkDataFolder({ dataDir }: Config): AsyncGenerator<Finding> {
+  const fault = await findFault(dataDir);
+  const text = `there is no database in ${dataDir}`;
+  yield fault
+    ? { is: 'problem', text: `${text}, which ${fault}` }
+    : { is: 'warning', text: `${text}: the first start makes it, or set DATABASE_URL or OFFSHOOT_DATA_DIR` };
+}
 
 export async function* checkPostgres(db: Database, url: string, config: Config, fix: boolean): AsyncGenerator<Finding> {
   const [warning, problem] = [certificateWarning(url), await findAccessProblem(db, !config.redisUrl)];

@@ -2,12 +2,12 @@ import { loadConfig } from '#config/loadConfig';
 import { createRedactor } from '#config/redact';
 import { paint, type Style } from '../../client/output.js';
 import { oneLine } from '../../client/plainText.js';
-import { withDatabase } from '../withDatabase.js';
+import { hasDatabase, withDatabase } from '../withDatabase.js';
 import { checkAudit } from './checkAudit.js';
 import { checkConfiguration } from './checkConfiguration.js';
 import { checkFolders } from './checkFolders.js';
 import { checkModels } from './checkModels.js';
-import { checkPostgres } from './checkPostgres.js';
+import { checkDataFolder, checkPostgres } from './checkPostgres.js';
 import { checkRedis } from './checkRedis.js';
 import { checkTools } from './checkTools.js';
 import type { Finding, Findings } from './finding.js';
@@ -33,7 +33,11 @@ export async function doctor({ fix = false, models = false }: { fix?: boolean; m
   }
 
   await section('configuration', (show) => show(checkConfiguration(config, fix)));
-  await section('postgres', (show) => withDatabase(config, (db, url) => show(checkPostgres(db, url, config, fix))));
+  await section('postgres', (show) =>
+    hasDatabase(config)
+      ? withDatabase(config, (db, url) => show(checkPostgres(db, url, config, fix)))
+      : show(checkDataFolder(config)),
+  );
   await section('redis', (show) => show(checkRedis(config)));
   await section('folders', (show) => show(checkFolders(config)));
   await section('tools', (show) => show(checkTools(config)));
