@@ -81,6 +81,16 @@ test('a backup is private, and is not written over', async () => {
   expect(await app.cli('backup', file)).toMatchObject({ code: 1, stderr: expect.stringContaining('exists') });
 });
 
+test.for([
+  ['backup', 'absent/x', 'cannot write to the folder absent: no such file or folder'],
+  ['backup', 'offshoot.json5/x', 'cannot write to the folder offshoot.json5: not a directory'],
+  ['backup', '.', '. is a folder: name a file in it'],
+  ['restore', 'absent', 'cannot read absent: no such file or folder'],
+  ['restore', '.', 'cannot read .: is a folder, not a file'],
+] as const)('%s %s says what is wrong with the path', async ([command, path, cause]) => {
+  expect(await app.cli(command, path)).toMatchObject({ code: 1, stderr: `offshoot: ${cause}\n` });
+});
+
 test('a new data folder serves the backup, and repeats only what came after it', async () => {
   const place = at({ OFFSHOOT_DATA_DIR: join(app.folder, 'restored') });
   expect(await runCli(['restore', 'offshoot.json5'], place)).toMatchObject({ code: 1 });

@@ -258,6 +258,7 @@ test('the command line attaches a file, and downloads without replacing one', as
   expect(readFileSync(join(app.folder, '2-in.txt'), 'utf8')).toBe('there and back');
   expect((await app.cli('download', files[0].fileId, '-o', '-')).stdout).toBe('there and back');
   expect((await app.cli('run', 'x', '--attach', 'absent')).stderr).toMatch(/Cannot read absent/);
+  expect((await app.cli('download', runId, '-o', 'absent/x')).stderr).toMatch(/Cannot write absent\/x: no such file/);
 });
 
 describe('attachments', () => {

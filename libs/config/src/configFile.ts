@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRecord } from '#domain/json';
 import { ConfigError } from './configError.js';
+import { fileFault } from './fileFault.js';
 import type { LineWarning } from './formats/format.js';
 import { parseJson5 } from './formats/json5.js';
 import { parseYaml } from './formats/yaml.js';
@@ -34,7 +35,7 @@ export function parseFile(file: string): ParsedFile {
     if (!isRecord(data)) throw new Error('must hold an object of settings');
     return { data, warnings, isBlank: text.trim() === '' };
   } catch (error) {
-    throw new ConfigError(file, [(error as Error).message]);
+    throw new ConfigError(file, [fileFault(error)]);
   }
 }
 

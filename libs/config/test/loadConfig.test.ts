@@ -292,7 +292,8 @@ describe('what stops the start', () => {
     [{ PORT: 'http' }, /^PORT: /],
     [{ OFFSHOOT_LOG_LEVEL: 'loud' }, /^OFFSHOOT_LOG_LEVEL: /],
     [{ OFFSHOOT_DATA_DIR: 'workspaces' }, /must not lie one inside the other/],
-    [{ OFFSHOOT_CONFIG: 'missing.json5' }, /missing\.json5: ENOENT/],
+    [{ OFFSHOOT_CONFIG: 'missing.json5' }, /missing\.json5: no such file or folder$/],
+    [{ OFFSHOOT_CONFIG: '.' }, /: is a folder, not a file$/],
   ])('%j', (env, problem) => {
     expect(() => load({}, env)).toThrow(problem);
   });

@@ -4,6 +4,7 @@ import { readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promise
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Offshoot } from '#client/offshoot';
+import { fileFault } from '#config/fileFault';
 import { safeFileName } from '#domain/files/attachments';
 import type { StoredFile } from '#domain/files/file';
 import { connect } from './connect.js';
@@ -19,8 +20,8 @@ async function uploadPath(offshoot: Offshoot, path: string): Promise<StoredFile>
   // A pipe, such as `<(git diff)`, has no size to stream by.
   const content = await stat(path)
     .then<Blob | Buffer>((stats) => (stats.isFile() ? openAsBlob(path) : readFile(path)))
-    .catch((cause: Error) => {
-      throw new Error(`Cannot read ${path}: ${cause.message}`, { cause });
+    .catch((cause: unknown) => {
+      throw new Error(`Cannot read ${path}: ${fileFault(cause)}`, { cause });
     });
   return offshoot.files.upload(basename(path), content);
 }
@@ -49,7 +50,9 @@ export async function download(id: string, { output, json }: JsonOption & { outp
     if (output !== undefined && isStandardOutput(output))
       return pipeline(offshoot.files.stream(file.fileId), process.stdout, { end: false });
     const path = isFolder ? unusedPath(output ?? '.', safeFileName(file.name)) : output;
-    await save(path, offshoot.files.stream(file.fileId));
+    await save(path, offshoot.files.stream(file.fileId)).catch((cause: NodeJS.ErrnoException) => {
+      throw cause.path ? new Error(`Cannot write ${path}: ${fileFault(cause)}`, { cause }) : cause;
+    });
     saved.push({ ...file, path });
   }
   if (json) printJson(saved);

@@ -1,6 +1,7 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { TextDecoder } from 'node:util';
+import { fileFault } from '#config/fileFault';
 import { checkpoint, filePart, type Checkpoint, type FilePart } from '#contracts/audit';
 import { event } from '#contracts/events';
 import type { StoredEvent } from '#domain/events/event';
@@ -18,7 +19,7 @@ async function* textOf(path: string, onBytes?: (count: number) => void): AsyncGe
       onBytes?.(chunk.length);
     }
   } catch (cause) {
-    throw new Error(`cannot read ${path}: ${(cause as Error).message}`, { cause });
+    throw new Error(`cannot read ${path}: ${fileFault(cause)}`, { cause });
   }
 }
 

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { createReadStream, createWriteStream, existsSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { fileFault } from '#config/fileFault';
 import { loadConfig } from '#config/loadConfig';
 import type { BackupSummary } from '#database/backup/format';
 import { readBackup } from '#database/backup/readBackup';
@@ -21,8 +23,10 @@ const described = ({ trees, events, takenAt }: BackupSummary): string =>
 async function writeBackupFile(url: string, file: string): Promise<BackupSummary> {
   const draft = `${file}.${randomUUID()}.partial`;
   const output = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
+  await once(output, 'open').catch((cause: unknown) => {
+    throw new Error(`cannot write to the folder ${dirname(draft)}: ${fileFault(cause)}`, { cause });
+  });
   try {
-    await once(output, 'open');
     const summary = await writeBackup(url, output);
     await rename(draft, file);
     return summary;
@@ -36,7 +40,12 @@ export async function backUp(file: string): Promise<void> {
     if (process.stdout.isTTY) throw new Error('a backup is binary: redirect it, or name a file');
     console.error(`Backed up ${described(await withExistingLog((_db, url) => writeBackup(url, process.stdout)))}.`);
   } else {
-    if (existsSync(file)) throw new Error(`${file} exists, and a backup overwrites nothing`);
+    if (existsSync(file)) {
+      const advice = statSync(file).isDirectory()
+        ? 'is a folder: name a file in it'
+        : 'exists, and a backup overwrites nothing';
+      throw new Error(`${file} ${advice}`);
+    }
     print(`Backed up ${described(await withExistingLog((_db, url) => writeBackupFile(url, file)))}, to ${file}.`);
   }
 }
@@ -44,7 +53,11 @@ export async function backUp(file: string): Promise<void> {
 export async function restore(file: string): Promise<void> {
   const config = loadConfig(process.env, process.cwd());
   // First, so that a wrong file leaves no new database behind.
-  const backup = await readBackup(file === STANDARD_STREAM ? process.stdin : createReadStream(file));
+  const backup = await readBackup(file === STANDARD_STREAM ? process.stdin : createReadStream(file)).catch(
+    (cause: NodeJS.ErrnoException) => {
+      throw cause.syscall ? new Error(`cannot read ${file}: ${fileFault(cause)}`, { cause }) : cause;
+    },
+  );
   const summary = await withDatabase(config, async (db, url) => {
     await migrate(db, url);
     return restoreBackup(url, backup);
