@@ -11,7 +11,7 @@ export function checkBinds(binds: readonly string[] = [], key: string, source: S
   for (const bind of binds) {
     const from = /^([^:]+):\/[^:]*(:[\w,]+)?$/.exec(bind)?.[1];
     if (from === undefined) source.fail(key, `"${bind}" must be source:/target, or source:/target:ro`);
-    if (HOST_INTERNALS.test(source.path(from)))
+    if (HOST_INTERNALS.test(source.nameOrPath(from)))
       source.fail(key, `"${bind}" would open the host's own system to containers`);
   }
 }

@@ -16,9 +16,8 @@ const MIN_IDLE_SECONDS = 60;
 const flags = (name: string, values: readonly (string | undefined)[] = []): string[] =>
   values.flatMap((value) => (value === undefined ? [] : `--${name}=${value}`));
 
-/** A relative source is relative to the file, and a bare name is a volume of the engine's. */
 const withAbsoluteSource = (bind: string, source: Source): string =>
-  bind.replace(/^[.~/][^:]*/, (path) => source.path(path));
+  bind.replace(/^[^:]+/, (from) => source.nameOrPath(from));
 
 /** The images and limits of `terminal`. They hold for sandboxes too, unlike its mounts and variables. */
 function baseContainer({ terminal = {} }: FileConfig, source: Source): ContainerSettings {
@@ -38,7 +37,7 @@ function baseContainer({ terminal = {} }: FileConfig, source: Source): Container
     env: {},
     passEnv: [],
     docker: {
-      command: terminal.docker_command ?? null,
+      command: terminal.docker_command ? source.nameOrPath(terminal.docker_command) : null,
       namePrefix: 'offshoot-',
       workdir: null,
       user: null,
@@ -99,7 +98,7 @@ export function sandboxContainer(
     pids: Math.max(section.pidsLimit ?? base.pids, 0),
     env: section.env ?? {},
     docker: {
-      command: section.command ?? base.docker.command,
+      command: section.command ? source.nameOrPath(section.command) : base.docker.command,
       namePrefix: section.containerPrefix ?? base.docker.namePrefix,
       workdir: section.workdir ?? null,
       user: section.user ?? null,

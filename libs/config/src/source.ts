@@ -24,6 +24,11 @@ export class Source {
     return absolutePath(path, this.file === null ? this.cwd : dirname(this.file), this.env);
   }
 
+  /** For a value that may also be a bare name, such as a program on `PATH` or a volume of a container engine. */
+  nameOrPath(value: string): string {
+    return /^[.~]|\//.test(value) ? this.path(value) : value;
+  }
+
   warn(key: string, text: string): void {
     this.warnings.add(`${key}: ${text}`);
   }

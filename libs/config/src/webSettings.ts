@@ -87,7 +87,7 @@ function searchWith(provider: Provider, file: FileConfig, source: Source): Searc
 export function resolveBrowser({ browser }: FileConfig, source: Source): BrowserConfig {
   return {
     enabled: browser?.enabled ?? true,
-    executablePath: browser?.executablePath === undefined ? null : source.path(browser.executablePath),
+    executablePath: browser?.executablePath === undefined ? null : source.nameOrPath(browser.executablePath),
     // Chromium refuses to start its sandbox as root.
     sandbox: !(browser?.noSandbox ?? process.getuid?.() === 0),
     maxConcurrent: browser?.maxConcurrent ?? 4,

@@ -112,6 +112,22 @@ describe("OpenClaw's sandbox.docker", () => {
   });
 });
 
+it.each([
+  ['podman', 'podman'],
+  ['~/bin/podman', '/home/me/bin/podman'],
+  ['./podman', '<folder>/podman'],
+  ['bin/podman', '<folder>/bin/podman'],
+])('the program or mount %s is %s', (written, meant) => {
+  const binds = [`${written}:/in`];
+  const terminal = { backend: 'docker', docker_command: written, docker_volumes: binds };
+  const browser = { executablePath: written };
+  const config = load({ terminal, browser, ...docker({ command: written, binds }) }, { HOME: '/home/me' });
+  const path = meant.replace('<folder>', dirname(config.file!));
+  for (const { container } of [config.settings.tools, agentOf(config).sandbox])
+    expect(container.docker).toMatchObject({ command: path, binds: [`${path}:/in`] });
+  expect(config.tools.browser.executablePath).toBe(path);
+});
+
 describe("Hermes's terminal", () => {
   it('has the network unless it says not, and its mounts and variables', () => {
     const { tools } = load(

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, isAbsolute, join } from 'node:path';
 import type { BrowserConfig } from '#config/config';
 
 const PROGRAMS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
@@ -8,10 +8,9 @@ const MAC_APPS = ['Chromium', 'Google Chrome'].map((name) => `/Applications/${na
 /** Throws, saying what to install, when there is none. */
 export function findChromium({ executablePath }: BrowserConfig): string {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  const onPath = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = (executablePath === null ? [...onPath, ...MAC_APPS] : [executablePath]).find((path) =>
-    existsSync(path),
-  );
+  const found = (executablePath === null ? [...PROGRAMS, ...MAC_APPS] : [executablePath])
+    .flatMap((program) => (isAbsolute(program) ? program : folders.map((folder) => join(folder, program))))
+    .find((path) => existsSync(path));
   if (found) return found;
   throw new Error(
     executablePath === null
