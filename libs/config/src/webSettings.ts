@@ -1,7 +1,6 @@
 import type { BrowserConfig, SearchConfig } from './config.js';
-import { httpUrl, secret } from './schema/fields.js';
+import { flag, httpUrl, secret } from './schema/fields.js';
 import type { FileConfig } from './schema/file.js';
-import type { SearchSetting } from './schema/web.js';
 import type { Source } from './source.js';
 
 type Provider = SearchConfig['provider'];
@@ -37,7 +36,7 @@ const isProvider = (name: string): name is Provider => Object.hasOwn(PROVIDERS, 
 /** `null` is no search. A variable alone never turns it on: a key in the environment may be meant for something else. */
 export function resolveSearch(file: FileConfig, source: Source): SearchConfig | null {
   const own = file.tools?.web?.search;
-  const hasPlugin = Object.keys(file.plugins?.entries ?? {}).length > 0;
+  const hasPlugin = Object.values(file.plugins?.entries ?? {}).some(({ enabled }) => enabled !== false);
   if (own?.enabled === false || !(own ?? file.web ?? hasPlugin)) return null;
   const hermes = (file.web?.search_backend ?? file.web?.backend)?.replace(/^brave-free$/, 'brave');
   // With no provider named, an address is that of a SearXNG, and a key is Brave's, as in OpenClaw.
@@ -59,16 +58,22 @@ function searchWith(provider: Provider, file: FileConfig, source: Source): Searc
   const defaults = PROVIDERS[provider];
   const own = file.tools?.web?.search;
   const plugin = file.plugins?.entries?.[provider];
-  if (plugin?.enabled === false || file.plugins?.enabled === false || file.plugins?.deny?.includes(provider)) {
+  const allAreOff = flag.safeParse(file.plugins?.enabled).data === false;
+  if (plugin?.enabled === false || allAreOff || file.plugins?.deny?.includes(provider)) {
     return `the plugin ${provider} is turned off`;
   }
 
-  const read = (setting: SearchSetting, variables: readonly string[]): string | undefined => {
-    if (typeof setting === 'object') return setting.source === 'env' ? source.variable(setting.id) : undefined;
-    return setting ?? variables.map((name) => source.variable(name)).find(Boolean);
-  };
-  const baseUrl = read(plugin?.config?.webSearch?.baseUrl ?? own?.baseUrl, defaults.urlVariables) ?? defaults.baseUrl;
-  const apiKey = read(plugin?.config?.webSearch?.apiKey ?? own?.apiKey, defaults.keyVariables) ?? null;
+  const firstSet = (variables: readonly string[]): string | undefined =>
+    variables.map((name) => source.variable(name)).find(Boolean);
+  const ofPlugin = plugin?.config?.webSearch;
+  const baseUrl = ofPlugin?.baseUrl ?? own?.baseUrl ?? firstSet(defaults.urlVariables) ?? defaults.baseUrl;
+  const apiKey = ofPlugin?.apiKey ?? own?.apiKey ?? firstSet(defaults.keyVariables) ?? null;
+  const unfilled = (reference: { source: string; id: string }): string =>
+    reference.source === 'env'
+      ? `${provider} needs the environment variable ${reference.id}`
+      : `${provider} can take a secret only from the environment: write "\${NAME}"`;
+  if (typeof baseUrl === 'object') return unfilled(baseUrl);
+  if (apiKey !== null && typeof apiKey === 'object') return unfilled(apiKey);
   const url = httpUrl.safeParse(baseUrl).success ? URL.parse(baseUrl ?? '') : null;
   if (!url || url.username || url.password) return `${provider} needs an http or https baseUrl, without a password`;
   if ((apiKey !== null || defaults.keyVariables.length > 0) && !secret.safeParse(apiKey).success) {

@@ -18,6 +18,7 @@ test.each<[object | string, NodeJS.ProcessEnv, object]>([
   [plugin('tavily', { apiKey: KEY }), {}, tavily],
   [plugin('brave', { apiKey: { source: 'env', id: 'MINE' } }), { MINE: KEY }, brave],
   [{ ...own({ provider: 'searxng' }), ...plugin('searxng', { baseUrl: SEARX }) }, {}, searxng],
+  [{ ...own({ apiKey: KEY }), ...plugin('tavily', { apiKey: '${UNSET}' }) }, {}, brave],
   ['web: { backend: firecrawl, search_backend: brave-free }', { BRAVE_SEARCH_API_KEY: KEY }, brave],
   ['web: { backend: searxng, search_backend: "" }', { SEARXNG_URL: SEARX }, searxng],
   ['web: { backend: "" }', { TAVILY_API_KEY: KEY }, tavily],
@@ -33,6 +34,10 @@ test.each<[object, RegExp]>([
   [own({ provider: 'tavily' }), /tavily needs an apiKey/],
   [own({ provider: 'searxng', baseUrl: 'localhost:8888' }), /needs an http or https baseUrl/],
   [{ ...own({ apiKey: KEY }), plugins: { deny: ['brave'] } }, /plugin brave is turned off/],
+  [{ ...own({ apiKey: KEY }), plugins: { enabled: 'false' } }, /plugin brave is turned off/],
+  [own({ apiKey: '${UNSET}' }), /brave needs the environment variable UNSET/],
+  [plugin('tavily', { apiKey: KEY, baseUrl: '${UNSET}/v1' }), /tavily needs the environment variable UNSET/],
+  [own({ apiKey: { source: 'file', id: '/key' } }), /only from the environment/],
 ])('%j starts without search, and says why', (file, why) => {
   const { tools, warnings } = load(file);
   expect(tools.search).toBeNull();
@@ -41,6 +46,8 @@ test.each<[object, RegExp]>([
 
 test("a variable alone turns nothing on, and turning a tool off leaves a caller's own alone", () => {
   expect(load({}, { BRAVE_API_KEY: KEY }).tools.search).toBeNull();
-  const { settings } = load({ ...own({ enabled: false, apiKey: KEY }), browser: { enabled: false } });
+  const turnedOff = { plugins: { entries: { tavily: { enabled: false } } } };
+  expect(load(turnedOff, { BRAVE_API_KEY: KEY }).tools.search).toBeNull();
+  const { settings } = load({ ...own({ enabled: false, apiKey: '${UNSET}' }), browser: { enabled: false } });
   expect(settings.tools).toMatchObject({ newerTools: [], deny: [] });
 });

@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { count, flag, filterEntries, listOf, numeric, orBlank, scalar, seconds, openSection, text } from './fields.js';
 import { UPSTREAM_KEYS } from './upstreamKeys.js';
 
-/** Text, or OpenClaw's reference to a secret. A value that is unusable turns the search off, with a warning. */
-const setting = orBlank(z.union([scalar, z.object({ source: text, id: text, provider: text.optional() })]));
-export type SearchSetting = z.output<typeof setting>;
+/** Text, or a reference that could not be filled in. A value that is unusable turns the search off, with a warning. */
+const setting = z.preprocess(
+  (value) => (typeof value === 'symbol' ? { source: 'env', id: value.description } : value),
+  orBlank(z.union([scalar, z.object({ source: text, id: text, provider: text.optional() })])),
+);
 
 const connection = { baseUrl: setting, apiKey: setting };
 
