@@ -45,6 +45,13 @@ describe('a chat channel', () => {
     );
   });
 
+  it('warns of an approver who is not heard', () => {
+    const warningsWith = (allowFrom: string) =>
+      load({ channels: { bot: { ...telegram, allowFrom, execApprovals: { approvers: [7, 8] } } } }).warnings;
+    expect(warningsWith('7')).toEqual([expect.stringContaining('approvers: add 8 to allowFrom')]);
+    expect(warningsWith('*')).toEqual([]);
+  });
+
   it.each([
     [{ ...telegram, type: 'slack' }, 'bot.type: Invalid option'],
     [{ ...telegram, botToken: 'token' }, 'bot.botToken: must be a token from BotFather'],
