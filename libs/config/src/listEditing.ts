@@ -18,11 +18,13 @@ export function removeYamlItem(text: string, path: KeyPath, index: number, expec
   const { parseDocument, isScalar, isSeq } = yaml();
   const list = parseDocument(text).getIn(path, true);
   const item = isSeq(list) ? list.items[index] : list;
-  if (!isScalar(item) || item.value !== expected || !item.range) return null;
+  if (!isScalar(item) || item.value !== expected || !item.range || item.anchor) return null;
   const [start, end] = item.range;
   if (!isSeq(list)) return splice(text, start, end, '[]');
   if (list.flow) return cutWithComma(text, start, end, /\s|#.*/y);
   const dash = text.lastIndexOf('-', start - 1);
+  // An item below its dash may have a comment in between, with a hyphen of its own.
+  if (!/^ *- +$/.test(text.slice(text.lastIndexOf('\n', start) + 1, start))) return null;
   // The extra indent is for a list whose dashes stand right under its key.
   return list.items.length === 1 ? splice(text, dash, end, '  []') : cut(text, dash, end);
 }

@@ -47,6 +47,11 @@ describe('stale allow-list entries', () => {
     expect(fixed('offshoot.json5', file('["gone", "lead"]'))).toBe(file('["lead"]'));
   });
 
+  it.each(['- # re-named\n        gone', '- &old gone'])('stay when cutting %j could break the file', (item) => {
+    const config = load(`agents:\n  defaults:\n    subagents:\n      allowAgents:\n      ${item}\n      - main`);
+    expect(removeStaleAllowListEntries(config)).toEqual([]);
+  });
+
   it('stay when they come from a variable', () => {
     const config = load({ agents: { defaults: { subagents: { allowAgents: ['${PEER}'] } } } }, { PEER: 'gone' });
     expect(removeStaleAllowListEntries(config)).toEqual([]);

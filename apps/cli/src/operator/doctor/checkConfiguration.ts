@@ -13,7 +13,7 @@ export function* checkConfiguration(config: Config, fix: boolean): Generator<Fin
   const removed = fix ? removeStaleAllowListEntries(config) : [];
   for (const entry of staleAllowListEntries(config)) {
     const fault = `${entry.key}: "${entry.agentId}" is not a configured agent`;
-    const remedy = fix ? 'the file does not spell it out, so remove it yourself' : FIX_HINT;
+    const remedy = fix ? 'the file does not spell it out plainly, so remove it yourself' : FIX_HINT;
     yield removed.includes(entry)
       ? { is: 'fixed', text: `${fault}: removed` }
       : { is: 'problem', text: `${fault}: ${remedy}` };
