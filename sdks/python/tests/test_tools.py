@@ -42,6 +42,16 @@ def unsendable(large: bool) -> object:
     return "x" * 1_100_000 if large else object()
 
 
+async def await_cancelled():
+    task = asyncio.create_task(asyncio.Event().wait())
+    task.cancel()
+    await task
+
+
+async def exit_async():
+    sys.exit("bad usage")
+
+
 def test_the_declaration_comes_from_the_signature():
     declared = find_order.declaration()
     assert (declared["name"], declared["description"]) == ("find_order", "Look up an order.")
@@ -77,8 +87,11 @@ def test_results_and_errors_reach_the_model(client):
         (lambda: next(iter([])), "StopIteration"),
         (lambda: sys.exit("bad usage"), "bad usage"),
         (lambda: getattr(object, "caf\udce9"), r"caf\udce9"),
+        (exit_async, "bad usage"),
+        (await_cancelled, "cancelled"),
+        (lambda: asyncio.run(await_cancelled()), "cancelled"),
     ],
-    ids=["nothing found", "a script that exits", "a name that is not UTF-8"],
+    ids=["nothing found", "an exit", "a name that is not UTF-8", "an async exit", "cancelled", "cancelled in a thread"],
 )
 def test_no_failure_leaves_the_run_waiting(client, fail, heard):
     session = client.session(tools=[tool(name="fail", description="Fails.")(fail)])
@@ -136,6 +149,35 @@ def test_calls_run_side_by_side_and_once_across_waits(client):
     meeting.wait(100)
     assert all("met" in child.result().result for child in children)
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("closes", [True, False], ids=["the client closes", "the loop ends"])
+def test_a_call_that_is_cut_off_stays_open_for_the_next_program(url, closes):
+    started, ended = asyncio.Event(), []
+
+    @tool
+    async def hang() -> None:
+        """Never answer."""
+        started.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            ended.append("hang")
+
+    async def main():
+        client = AsyncOffshoot(url, api_key=KEY)
+        session = await client.session(tools=[hang])
+        await session.spawn(calling("hang"))
+        with session.serving_tools():
+            await started.wait()
+        if closes:
+            await client.aclose()
+            assert asyncio.all_tasks() == {asyncio.current_task()}
+        return session.id
+
+    session_id = asyncio.run(main())
+    with Offshoot(url, api_key=KEY) as client:
+        assert [call.name for call in client.api.read_tool_calls(session_id).tool_calls] == ended == ["hang"]
 
 
 def test_a_cancelled_wait_leaves_the_run_and_no_task(url):

@@ -12,7 +12,25 @@ in_thread = asyncio.to_thread
 
 
 async def call(function: Callable[..., Any], arguments: dict[str, Any]) -> object:
-    """Calls a function of the user's. A plain one gets a thread of its own, so that it may block."""
+    """Calls a function of the user's. Raises `CancelledError` only if the caller was cancelled."""
+
+    async def run() -> object:
+        try:
+            return await _call(function, arguments)
+        except SystemExit as error:
+            # From a task, it would stop the event loop.
+            raise RuntimeError(str(error) or "SystemExit") from error
+
+    # In a task of its own, since Python 3.10 has no other way to tell its cancellation from ours.
+    task = asyncio.create_task(run())
+    await asyncio.gather(task, return_exceptions=True)
+    if task.cancelled():
+        raise RuntimeError("The tool was cancelled")
+    return task.result()
+
+
+async def _call(function: Callable[..., Any], arguments: dict[str, Any]) -> object:
+    """A plain function gets a thread of its own, so that it may block."""
     if inspect.iscoroutinefunction(function):
         return await function(**arguments)
 

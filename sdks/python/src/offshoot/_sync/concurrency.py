@@ -20,7 +20,10 @@ def in_thread(work: Callable[[], T]) -> T:
 
 def call(function: Callable[..., Any], arguments: dict[str, Any]) -> object:
     """Calls a function of the user's."""
-    return resolve(function(**arguments))
+    try:
+        return resolve(function(**arguments))
+    except asyncio.CancelledError as error:
+        raise RuntimeError("The tool was cancelled") from error
 
 
 def resolve(result: object) -> object:
