@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { Command } from 'commander';
@@ -174,6 +174,19 @@ test('download writes through a link that -o names, and only the content to /dev
   await server.cli('download', fileId, '-o', link);
   expect(readFileSync(target, 'utf8')).toBe('stored');
   expect(await server.cli('download', fileId, '-o', '/dev/stdout')).toMatchObject({ code: 0, stdout: 'stored' });
+});
+
+test('a download that breaks off leaves the target of a link as it was, and nothing beside it', async () => {
+  const folder = scratch();
+  const [target, link] = [join(folder, 'target.txt'), join(folder, 'link.txt')];
+  writeFileSync(target, 'earlier');
+  symlinkSync(target, link);
+  const { fileId, sha256 } = await server.upload('long.txt', 'x'.repeat(700_000));
+  const lastChunk = 'start = 512 * 1024 AND location = (SELECT location FROM blobs WHERE sha256 = $1)';
+  await server.sql(`DELETE FROM blob_chunks WHERE ${lastChunk}`, [sha256]);
+  expect(await server.cli('download', fileId, '-o', link)).toMatchObject({ code: 1, stdout: '' });
+  expect(readFileSync(link, 'utf8')).toBe('earlier');
+  expect([readlinkSync(link), readdirSync(folder).toSorted()]).toEqual([target, ['link.txt', 'target.txt']]);
 });
 
 test('a prefix of several ids is refused, with the choices', async () => {
