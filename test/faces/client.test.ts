@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
 import { Offshoot, RunError } from '#client/index';
-import { gate, tool } from '#test/model';
+import { forever, gate, tool } from '#test/model';
 import { startOffshoot, type Offshoot as Server } from '#test/offshoot';
 
 const slow = gate();
@@ -120,6 +120,41 @@ test('an error too long for one request still goes to the model', async () => {
   const run = () => Promise.reject(new Error('noise '.repeat(200_000)));
   const session = await offshoot.session({ tools: { add: { description: 'Adds', input: { type: 'object' }, run } } });
   expect(await session.run('@verbose')).toMatchObject({ result: expect.stringContaining('noise') });
+});
+
+test('serving the tools of an erased session ends with that refusal', async () => {
+  const session = await offshoot.session({
+    tools: { add: { description: 'Adds', input: { type: 'object' }, run: () => 5 } },
+  });
+  await session.erase();
+  await expect(session.serveTools()).rejects.toMatchObject({ code: 'erased' });
+});
+
+test("a tool's answer that comes after an erasure is dropped, and not sent again as an error", async () => {
+  const answers: Promise<Response>[] = [];
+  const answered = gate();
+  async function watchful(url: string, init: RequestInit): Promise<Response> {
+    // Only the first poll is answered, so that the erasure is met by the tool's answer alone.
+    if (/tool-calls\?after=[1-9]/.test(url)) return forever();
+    if (!url.endsWith('/result')) return fetch(url, init);
+    answers.push(fetch(url, init));
+    const response = await answers.at(-1)!;
+    const body = await response.text();
+    answered.open();
+    return new Response(body, response);
+  }
+  const client = new Offshoot({ url: offshoot.url, apiKey: server.key, fetch: watchful });
+  const run = (): Promise<unknown> => session.erase();
+  const session = await client.session({ tools: { add: { description: 'Adds', input: { type: 'object' }, run } } });
+  await session.spawn('@verbose');
+  const stop = new AbortController();
+  const serving = session.serveTools({ signal: stop.signal });
+  await answered.pass();
+  // The refusal is already in memory, so one more round trip outlasts its handling.
+  await client.call('whoAmI');
+  stop.abort();
+  await serving;
+  expect(await Promise.all(answers)).toMatchObject([{ status: 410 }]);
 });
 
 test("a wait and a tool's answer outlast a rate limit, which a call hears of at once", async () => {
