@@ -208,6 +208,12 @@ test('a hosted session answers in its replies', async () => {
   await replies.return();
 });
 
+test('a literal message goes to the model, though it starts with a slash', async () => {
+  const session = await offshoot.session({ kind: 'hosted' });
+  expect(await session.send('/agents')).toMatchObject({ text: 'No sub-agents.' });
+  expect(await session.send('/agents', { literal: true })).toHaveProperty('runId');
+});
+
 test('importing the client loads one package', async () => {
   const hook = `export const resolve = (name, from, next) => {
     if (!/^(\\.|offshoot\\/client$|eventsource-parser$)/.test(name)) throw new Error('It loads ' + name);

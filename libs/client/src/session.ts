@@ -102,12 +102,9 @@ export class SessionHandle {
 
   /** A message for a hosted session, which answers in `replies`, or a slash command, whose answer is `text`. */
   send(text: string, options: Omit<Body<'sendMessage'>, 'text'> & CallOptions = {}): Promise<MessageAnswer> {
-    const { route, attachments, ...call } = options;
-    return this.requester.transport.call('sendMessage', {
-      ...call,
-      params: this.params,
-      body: { text, route, attachments },
-    });
+    const { signal, idempotencyKey, ...fields } = options;
+    const input = { params: this.params, body: { ...fields, text }, signal, idempotencyKey };
+    return this.requester.transport.call('sendMessage', input);
   }
 
   replies({ after, signal }: FeedOptions = {}): AsyncGenerator<Reply, void> {
