@@ -7,6 +7,9 @@ from shapes import Models, Params, Schema, docstring, pascal, snake
 #: A repeat of these would do it twice, whatever its idempotency key.
 NOT_REPEATABLE = {"issueKey"}
 
+#: The document has every part of a path as text.
+PATH_TYPES = {"step": "int | str"}
+
 
 def body_of(operation: Schema) -> Schema | None:
     schema: Schema | None = (
@@ -24,7 +27,8 @@ def query_type(parameter: Schema, params: Params) -> str:
 
 def method_for(verb: str, path: str, operation: Schema, models: Models, params: Params) -> str:
     name = operation["operationId"]
-    positional = [f"{snake(each['name'])}: str" for each in operation["parameters"] if each["in"] == "path"]
+    in_path = [snake(each["name"]) for each in operation["parameters"] if each["in"] == "path"]
+    positional = [f"{each}: {PATH_TYPES.get(each, 'str')}" for each in in_path]
     keywords = []
     url = re.sub(r"{(\w+)}", lambda found: f"{{segment({snake(found[1])})}}", path)
     request = [repr(verb.upper()), f'f"{url}"']

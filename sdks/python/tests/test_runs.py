@@ -2,6 +2,7 @@ import asyncio
 import json
 import pickle
 from datetime import date, datetime, timedelta
+from uuid import UUID
 
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -73,6 +74,14 @@ def test_a_refusal_has_its_code_and_names_the_field(client):
         with pytest.raises(OffshootError) as raised:
             client.runs.get(run_id)
         assert raised.value.code == code
+
+
+def test_a_number_or_a_uuid_may_stand_in_a_path(client):
+    run = client.session().run("[[say done]]")
+    assert client.runs.get(UUID(run.run_id)).result == "done"
+    assert client.api.read_step_request(run.run_id, 1)["messages"]
+    with pytest.raises(OffshootError, match="must be a string, not CompletedRun"):
+        client.runs.get(run)
 
 
 def test_a_child_outlives_a_timeout_and_is_stopped_and_retried(client):

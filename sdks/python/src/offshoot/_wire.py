@@ -9,6 +9,7 @@ from datetime import date
 from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
+from uuid import UUID
 
 import httpx
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -59,7 +60,11 @@ def parse(shape: TypeForm[T], text: str | bytes) -> T:
     return parsed
 
 
-def segment(value: str) -> str:
+def segment(given: object) -> str:
+    # A number is a step, or a place in a list.
+    if not isinstance(given, str | int | UUID):
+        raise OffshootError("invalid_request", f"An id or a name must be a string, not {type(given).__name__}")
+    value = given if isinstance(given, str) else str(given)
     # A URL drops these segments, even when they are escaped, and would name another route.
     if value in ("", ".", ".."):
         raise OffshootError("invalid_request", f'An id or a name must not be "{value}"')

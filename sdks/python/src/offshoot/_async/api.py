@@ -307,7 +307,7 @@ class AsyncApi:
         )
         return parse(models.ReadTreeAnswer, await self._transport.send(request))
 
-    async def read_step_request(self, id: str, step: str) -> dict[str, Any]:
+    async def read_step_request(self, id: str, step: int | str) -> dict[str, Any]:
         """Rebuild what the model was sent at a step, counted from 1."""
         request = Request("GET", f"/v1/runs/{segment(id)}/steps/{segment(step)}/request")
         return parse(dict[str, Any], await self._transport.send(request))

@@ -303,7 +303,7 @@ class Api:
         )
         return parse(models.ReadTreeAnswer, self._transport.send(request))
 
-    def read_step_request(self, id: str, step: str) -> dict[str, Any]:
+    def read_step_request(self, id: str, step: int | str) -> dict[str, Any]:
         """Rebuild what the model was sent at a step, counted from 1."""
         request = Request("GET", f"/v1/runs/{segment(id)}/steps/{segment(step)}/request")
         return parse(dict[str, Any], self._transport.send(request))
