@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import pickle
 from datetime import date, datetime, timedelta
 from uuid import UUID
@@ -150,6 +151,22 @@ def test_files_go_up_to_a_run_and_come_back(client, tmp_path):
     assert client.files.download(client.files.upload(b"", name="empty.txt").file_id) == b""
     with pytest.raises(FileNotFoundError):
         client.files.upload(tmp_path / "missing")
+
+
+def test_a_file_is_saved_through_a_link(client, tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.write_text("earlier")
+    link.symlink_to(target)
+    client.files.save(client.files.upload(b"later", name="a.txt").file_id, link)
+    assert (link.is_symlink(), target.read_text()) == (True, "later")
+
+
+def test_a_file_is_saved_into_a_pipe(client, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        client.files.save(client.files.upload(b"piped", name="a.txt").file_id, pipe)
+        assert (pipe.is_fifo(), reader.read()) == (True, b"piped")
 
 
 def test_gathered_runs_wait_for_room_under_the_child_limit(url):
