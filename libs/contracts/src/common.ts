@@ -4,7 +4,10 @@ export const MAX_BODY_BYTES = 1024 * 1024;
 export const MAX_BODY_DEPTH = 64;
 export const MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
-export const instant = z.iso.datetime({ offset: true });
+export const instant = z.iso.datetime({
+  offset: true,
+  error: 'must be a time with its zone, such as 2030-01-31T12:00:00Z',
+});
 export const id = z.guid().toLowerCase();
 export const words = z.string().regex(/\S/, 'must not be empty');
 export const jsonObject = z.record(z.string(), z.unknown());

@@ -85,6 +85,11 @@ def test_a_number_or_a_uuid_may_stand_in_a_path(client):
         client.runs.get(run)
 
 
+def test_a_time_without_a_zone_is_told_what_it_lacks(client):
+    with pytest.raises(OffshootError, match="from: must be a time with its zone"):
+        client.api.list_runs(from_=datetime(2030, 1, 31))
+
+
 def test_a_child_outlives_a_timeout_and_is_stopped_and_retried(client):
     child = client.session().spawn("[[wait 600]]")
     with pytest.raises(TimeoutError, match=child.run_id):
