@@ -99,6 +99,12 @@ def test_a_timeout_of_infinity_is_no_timeout(connect, url):
     assert connect(url, timeout=float("inf")).api.who_am_i().test_mode
 
 
+def test_a_followed_log_outlasts_a_quiet_run(connect, url):
+    child = connect(url).session().spawn("[[wait 1.5]] [[say done]]")
+    *_, last = connect(url, timeout=1).api.read_run_log(child.run_id, follow=True)
+    assert last.endswith("status: completed")
+
+
 def test_new_fields_and_values_are_accepted(connect, proxy):
     client = connect(proxy.url)
     run = client.runs.get(client.session().run("[[say done]]").run_id).model_dump(mode="json", by_alias=True)

@@ -101,7 +101,8 @@ class Transport:
 
     def _timeouts(self, request: Request) -> httpx.Timeout:
         most = min(max(0, self._deadline - monotonic()) + GRACE_SECONDS, MAX_SOCKET_SECONDS)
-        silence = self._timeout + (request.query.get("wait") or 0)
+        # A log that is followed is silent for as long as its run is.
+        silence = inf if request.query.get("follow") else self._timeout + (request.query.get("wait") or 0)
         return httpx.Timeout(min(self._timeout, most), read=min(silence, most))
 
     @contextmanager
