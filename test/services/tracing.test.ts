@@ -165,3 +165,12 @@ test('every kind of answer has a request id', async () => {
     expect(await idOf('GET', '/v1/me', headers)).toMatch(/^[\da-f-]{36}$/);
   }
 });
+
+test('a stream of events puts no warning into the log', async () => {
+  const key = await app.session();
+  const headers = { authorization: `Bearer ${app.key}`, accept: 'text/event-stream' };
+  await (await fetch(`${app.api.url}/v1/sessions/${key}/events`, { headers })).body?.cancel();
+  const { runId } = await app.spawn(key, '@later');
+  await until('a later line', () => app.api.output.includes(runId));
+  expect(app.api.output).not.toContain('MaxListenersExceededWarning');
+});

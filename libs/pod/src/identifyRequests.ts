@@ -43,7 +43,8 @@ function traceRequest(tracer: Tracer, { request, raw }: FastifyReply): string | 
   const { url: route = '' } = request.routeOptions;
   if (!TRACED_ROUTES.test(route)) return undefined;
   const span = tracer.startRequest(request.method, route, request.id, request.headers.traceparent?.toString());
-  raw.once('close', () => {
+  // A streamed answer has Node's ten listeners already, and one more would put a warning into the log.
+  raw.setMaxListeners(raw.getMaxListeners() + 1).once('close', () => {
     const status = raw.headersSent ? raw.statusCode : undefined;
     const error = status && status >= 500 ? String(status) : undefined;
     span.end({ attributes: { 'http.response.status_code': status }, error });
