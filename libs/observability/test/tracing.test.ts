@@ -58,3 +58,12 @@ test.each([
     },
   ]);
 });
+
+test('what the SDK warns of is in the log', async () => {
+  const lines: string[] = [];
+  vi.stubEnv('OTEL_EXPORTER_OTLP_ENDPOINT', ENDPOINT.OTEL_EXPORTER_OTLP_ENDPOINT);
+  vi.stubEnv('OTEL_EXPORTER_OTLP_CERTIFICATE', 'absent.pem');
+  const tracer = await openTracer({ secrets: [] }, pino({}, { write: (line) => lines.push(line) }));
+  await tracer?.close();
+  expect(lines).toEqual([expect.stringContaining('Failed to read root certificate file')]);
+});

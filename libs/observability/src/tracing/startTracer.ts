@@ -1,3 +1,5 @@
+import { format } from 'node:util';
+import { diag, DiagLogLevel } from '@opentelemetry/api';
 import { setGlobalErrorHandler } from '@opentelemetry/core';
 import {
   defaultResource,
@@ -30,10 +32,21 @@ export async function startTracer(
   const { OTLPTraceExporter } = await EXPORTERS[protocol]();
   const onError = withoutRepeats((err) => logger.warn({ err }, 'spans could not be exported'));
   setGlobalErrorHandler(onError);
+  logSdkWarnings(logger);
   // The last one wins, so the environment may name the service.
   const resource = defaultResource()
     .merge(resourceFromAttributes({ 'service.name': 'offshoot' }))
     .merge(detectResources({ detectors: [hostDetector, serviceInstanceIdDetector, envDetector] }));
   const spans = new Spans(resource, new BatchSpanProcessor(new OTLPTraceExporter()), onError);
   return new Tracer(spans, capturesContent ? redactorOf(config) : null);
+}
+
+/** Only there does the SDK say that it dropped spans, or ignored a setting. */
+function logSdkWarnings(logger: Logger): void {
+  const warn = withoutRepeats((err) => logger.warn({ err }, 'tracing has a problem'));
+  const log = (...parts: unknown[]): void => warn(format(...parts));
+  diag.setLogger(
+    { error: log, warn: log, info: log, debug: log, verbose: log },
+    { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true },
+  );
 }
