@@ -5,7 +5,7 @@ import type { AnswerTo } from '#contracts/endpoints';
 import { upcast } from '#domain/events/event';
 import { authorName, modelName } from '#domain/model';
 import type { Commit } from '#domain/tree/commit';
-import type { Usage } from '#domain/values';
+import { finalStatus, type Usage } from '#domain/values';
 
 /** Counters count what this pod committed, so sum them over pods. Queue gauges are the cluster's, alike on every pod. */
 @Injectable()
@@ -47,6 +47,8 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    // Prometheus takes a series' first value for its start, so `increase` would miss a pod's first burst of failures.
+    for (const status of finalStatus.options) this.outcomes.inc({ status }, 0);
   }
 
   get contentType(): string {

@@ -10,3 +10,7 @@ test.each(['deploy/alerts.yaml', 'deploy/autoscaling.yaml'])('%s asks only for m
   expect(asked.length).toBeGreaterThan(0);
   expect(asked.filter((name) => !declared.includes(name.replace(/_bucket$/, '')))).toEqual([]);
 });
+
+test('a status is counted from zero, so that `increase` sees the first runs that end so', async () => {
+  expect(await metrics.render([])).toContain('offshoot_runs_total{status="failed"} 0');
+});
