@@ -3,6 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { Database } from '#database/database';
 import { LOGGER } from '#observability/loggerModule';
+import { withoutRepeats } from '#observability/withoutRepeats';
 import { ByteStores, type StoreName } from './stores/byteStores.js';
 
 export interface BytesAddress {
@@ -67,5 +68,5 @@ export class UnownedBytes {
     );
   }
 
-  private readonly warn = (err: unknown): void => this.logger.warn({ err }, 'could not tidy the file store');
+  private readonly warn = withoutRepeats((err) => this.logger.warn({ err }, 'could not tidy the file store'));
 }

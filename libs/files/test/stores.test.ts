@@ -1,12 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { pino } from 'pino';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Database } from '#database/database';
 import { FileService } from '#files/fileService';
 import { openBlobs } from '#files/openBlobs';
 import type { Bytes } from '#files/stores/byteStore';
 import { TreeFiles } from '#files/treeFiles';
+import { freePort } from '#test/processes';
 import { findProgram } from '#test/programs';
 import { startSeaweed } from '#test/seaweed';
 import { migratedDatabase } from '#test/store';
@@ -103,3 +104,17 @@ for (const store of ['postgres', 's3']) {
     });
   });
 }
+
+test('a store that is away is logged once, however many deletions fail', async () => {
+  const db = new Database(await migratedDatabase());
+  onTestFinished(() => db.close());
+  const endpoint = `http://127.0.0.1:${await freePort()}`;
+  const s3 = { bucket: 'files', prefix: '', endpoint, accessKeyId: 'key', secretAccessKey: 'secret' };
+  const lines: string[] = [];
+  const logger = pino({}, { write: (line) => lines.push(line) });
+  const files = new FileService(db, openBlobs({ files: { maxBytes: MIB, s3 } }, db, logger));
+  for (const name of ['a', 'b', 'c']) {
+    await expect(files.upload(caller, { name, bytes: [] })).rejects.toThrow(/files.s3.*ECONNREFUSED/);
+  }
+  expect(lines).toEqual([expect.stringContaining('could not tidy the file store')]);
+});
