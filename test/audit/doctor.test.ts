@@ -46,12 +46,15 @@ it('names every service that is away, and no password', async () => {
   const cwd = scratch();
   const audit = { checkpoints: { folder: 'offshoot.json5/checkpoints' } };
   const agents = { defaults: { sandbox: { mode: 'all' }, workspace: 'offshoot.json5/work' } };
-  writeFileSync(join(cwd, 'offshoot.json5'), JSON.stringify({ agents, audit }));
+  const endpoint = `http://127.0.0.1:${await freePort()}`;
+  const s3 = { bucket: 'files', endpoint, accessKeyId: 'test-access-key', secretAccessKey: 'test-secret-key' };
+  writeFileSync(join(cwd, 'offshoot.json5'), JSON.stringify({ agents, audit, files: { s3 } }));
   const env = { DATABASE_URL: database.href, REDIS_URL: `redis://127.0.0.1:${await freePort()}`, PATH: cwd };
   const { code, stdout } = await runCli(['doctor'], { cwd, env });
   expect(code).toBe(1);
   expect(stdout).toMatch(/^problem +postgres +.*database "absent" does not exist/m);
   expect(stdout).toMatch(/^problem +redis +.*ECONNREFUSED/m);
+  expect(stdout).toMatch(/^problem +files +.*files.s3.*ECONNREFUSED/m);
   expect(stdout).toMatch(/^problem +tools +The bubblewrap sandbox cannot start/m);
   expect(stdout).toMatch(/^problem +folders +the workspace of agent main \(.*json5\/work\) cannot be used/m);
   expect(stdout).toMatch(/^problem +audit +audit.checkpoints.folder cannot be used \(ENOTDIR\)/m);

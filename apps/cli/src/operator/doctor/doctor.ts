@@ -5,6 +5,7 @@ import { oneLine } from '../../client/plainText.js';
 import { hasDatabase, withDatabase } from '../withDatabase.js';
 import { checkAudit } from './checkAudit.js';
 import { checkConfiguration } from './checkConfiguration.js';
+import { checkFiles } from './checkFiles.js';
 import { checkFolders } from './checkFolders.js';
 import { checkModels } from './checkModels.js';
 import { checkDataFolder, checkPostgres } from './checkPostgres.js';
@@ -39,6 +40,7 @@ export async function doctor({ fix = false, models = false }: { fix?: boolean; m
       : show(checkDataFolder(config)),
   );
   await section('redis', (show) => show(checkRedis(config)));
+  await section('files', (show) => show(checkFiles(config)));
   await section('folders', (show) => show(checkFolders(config)));
   await section('tools', (show) => show(checkTools(config)));
   await section('audit', (show) => show(checkAudit(config)));
