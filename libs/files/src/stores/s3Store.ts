@@ -23,6 +23,8 @@ export class S3Store implements ByteStore {
       accessKeyId,
       secretAccessKey,
     } = config;
+    // It warns, in lines that are not JSON, that its later releases drop Node 20. Its version is pinned for that reason.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     this.client = new S3({
       endpoint,
       region,
