@@ -49,6 +49,13 @@ test('a result is typed and transformed by its schema', async () => {
   expect(plain.output).toEqual({ who: 'bob' });
 });
 
+test("plain JavaScript may pass the request's own outputSchema", async () => {
+  const session = await offshoot.session();
+  const options: object = { outputSchema: { type: 'object' } };
+  const [outcome] = await (await session.delegate(['@bob'], options)).results();
+  expect([(await session.run('@ada', options)).output, outcome?.run.output]).toEqual([{ who: 'ada' }, { who: 'bob' }]);
+});
+
 test('a run without the result asked for throws, with the run', async () => {
   const session = await offshoot.session();
   const failure = await session.run('@broken').catch((error) => error);

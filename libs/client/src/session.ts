@@ -62,7 +62,7 @@ export class SessionHandle {
   /** Starts a sub-agent. Its result goes to the inbox, unless `announce` is false. */
   async spawn<Output = unknown>(task: string, options: SpawnOptions<Output> = {}): Promise<Child<Output>> {
     const { output, signal, idempotencyKey, ...fields } = options;
-    const body = { ...fields, task, outputSchema: output && toJsonSchema(output) };
+    const body = { ...fields, task, ...(output && { outputSchema: toJsonSchema(output) }) };
     const input = { params: this.params, body, signal, idempotencyKey };
     return childHandle(this.requester, await this.requester.transport.call('spawn', input), output);
   }
@@ -74,7 +74,7 @@ export class SessionHandle {
   ): Promise<Batch<Output>> {
     const { output, signal, idempotencyKey, ...fields } = options;
     const goals = tasks.map((task) => (typeof task === 'string' ? { goal: task } : task));
-    const body = { ...fields, tasks: goals, outputSchema: output && toJsonSchema(output) };
+    const body = { ...fields, tasks: goals, ...(output && { outputSchema: toJsonSchema(output) }) };
     const input = { params: this.params, body, signal, idempotencyKey };
     return batchHandle(this.requester, await this.requester.transport.call('delegate', input), output);
   }
