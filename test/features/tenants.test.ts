@@ -107,6 +107,7 @@ describe('settings', () => {
     ['.hidden', {}, 'name'],
     ['a', { budget: { tokens: 5 } }, 'period'],
     ['a', { budget: { period: 'day' } }, 'needs tokens'],
+    ['a', { budget: { period: 'day', runs: 5, seconds: 60 } }, 'budget.seconds'],
     ['a', { models: ['nope'] }, 'nope'],
     ['a', { channels: ['nope'] }, 'nope'],
     ['a', { roots: ['/'] }, 'tools.fs.roots'],

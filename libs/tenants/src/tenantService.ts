@@ -39,6 +39,9 @@ export class TenantService {
   /** Replaces all its settings, but never lifts a legal hold by omission. */
   async set(by: Actor, name: string, wanted: TenantSettings): Promise<Tenant> {
     parseInput(named, { name });
+    if (wanted.budget?.seconds !== undefined) {
+      throw new Refusal('invalid_request', 'budget.seconds bounds one run, not a tenant: set it on a spawn or a batch');
+    }
     const settings = {
       ...wanted,
       models: wanted.models?.map((model) => this.resolveModel(model)),
