@@ -96,6 +96,13 @@ describe('a named session', () => {
     ]);
   });
 
+  test('says that instructions reach no model when it is external', async () => {
+    const create = (kind: string) =>
+      app.ok(app.post('/v1/sessions', { name: `told-${kind}`, kind, instructions: 'a' }));
+    expect(await create('hosted')).not.toHaveProperty('warnings');
+    expect((await create('external')).warnings).toEqual([expect.stringContaining('instructions')]);
+  });
+
   test.each(['close', 'reset', 'stop'])('a repeated %s leaves the next tree of that key alone', async (action) => {
     const key = await app.session({ name: action });
     const send = () => app.ok(app.post(`/v1/sessions/${key}/${action}`, {}, keyed('once')));

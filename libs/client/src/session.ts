@@ -28,7 +28,7 @@ export type Task = string | Omit<DelegatedTask, 'outputSchema'>;
 export class SessionHandle {
   readonly key: string;
   readonly id: string;
-  /** Says so when the session existed already, with settings other than those asked for. `update` changes them. */
+  /** Names the settings that have no effect, as when it existed already with others. `update` changes those. */
   readonly warnings: readonly string[];
   private readonly requester: Requester;
   /** By id: the key may pass to another tree once this one is closed. */

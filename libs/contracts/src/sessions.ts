@@ -25,7 +25,7 @@ export const createSessionRequest = z.strictObject({
   kind: z.enum(['hosted', 'external']).optional().describe('`hosted` by default.'),
   route: route.optional(),
   model: z.string().max(300).optional(),
-  instructions: z.string().max(100_000).optional(),
+  instructions: z.string().max(100_000).optional().describe("For a hosted session's own model. No child sees them."),
   metadata: metadata.optional(),
   budget: budget.optional(),
   fanOut: z
@@ -56,7 +56,7 @@ const kind = z.enum(['hosted', 'external', 'subagent']);
 const sessionIdentity = z.object({ sessionKey: z.string(), sessionId: z.string(), kind });
 
 export const createSessionAnswer = sessionIdentity.extend({
-  warnings: z.array(z.string()).optional().describe('When it existed, with settings other than those asked for.'),
+  warnings: z.array(z.string()).optional().describe('Names the settings asked for that have no effect.'),
 });
 export type CreateSessionAnswer = z.infer<typeof createSessionAnswer>;
 

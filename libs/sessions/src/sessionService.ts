@@ -85,12 +85,15 @@ export class SessionService {
       const isNew = createSession(d, spec);
       const answer = { sessionKey, sessionId: treeId, kind: d.tree.root.spec.kind, isNew };
       const ignored = differingSettings({ ...d.tree.root, route: d.tree.root.spec.route }, changesOf(request));
-      if (ignored.length === 0) return answer;
       const names = ignored.map((name) => (name === 'callerTools' ? 'tools' : name)).join(', ');
-      return {
-        ...answer,
-        warnings: [`the session exists, and keeps its own ${names}: PATCH /v1/sessions/:key changes them`],
-      };
+      const warnings: string[] = [];
+      if (names) warnings.push(`the session exists, and keeps its own ${names}: PATCH /v1/sessions/:key changes them`);
+      if (instructions && answer.kind === 'external') {
+        warnings.push(
+          "instructions are for a hosted session's own model, and no child sees them: put them in each task",
+        );
+      }
+      return warnings.length > 0 ? { ...answer, warnings } : answer;
     });
   }
 

@@ -610,7 +610,7 @@ class CreateSessionAnswer(Model):
     session_id: str
     kind: Literal["hosted", "external", "subagent"] | str
     warnings: list[str] | None = None
-    """When it existed, with settings other than those asked for. """
+    """Names the settings asked for that have no effect. """
 
 
 class ListSessionsAnswer(Model):

@@ -81,6 +81,7 @@ class CreateSession(TypedDict, total=False):
     route: Route
     model: str
     instructions: str
+    """For a hosted session's own model. No child sees them. """
     metadata: Mapping[str, str]
     """String pairs, inherited by descendants, echoed on runs and filterable. """
     budget: Budget
@@ -385,6 +386,7 @@ class SessionOptions(TypedDict, total=False):
     route: Route
     model: str
     instructions: str
+    """For a hosted session's own model. No child sees them. """
     metadata: Mapping[str, str]
     """String pairs, inherited by descendants, echoed on runs and filterable. """
     budget: Budget

@@ -22,7 +22,7 @@ class AsyncSession:
         self.key = created.session_key
         self.id = created.session_id
         self.warnings = created.warnings or []
-        """Says so when it existed already, with settings other than those asked for. `update` changes them."""
+        """Names the settings that have no effect, as when it existed already with others. `update` changes those."""
         self._requester = requester
         self._api = requester.api
 
