@@ -69,6 +69,13 @@ describe('spawning', () => {
     expect(world.spawn().spec).toMatchObject({ sandboxed: true, backend: 'bubblewrap' });
   });
 
+  it('warns of what an ACP harness has no use for', () => {
+    const acp = { runtime: 'acp', agentId: 'codex' } as const;
+    expect(givenHosted().spawn({ ...acp, streamTo: 'parent' }).warnings).toEqual([]);
+    const { warnings } = given().spawn({ ...acp, thinking: 'high', maxIterations: 3, streamTo: 'parent' });
+    expect(warnings.map((warning) => warning.split(' ')[0])).toEqual(['thinking', 'maxIterations', 'streamTo']);
+  });
+
   it('makes orchestrators of spawned children above the last level, and of delegated ones that ask', () => {
     const world = given({ maxSpawnDepth: 2 });
     const boss = world.spawn();

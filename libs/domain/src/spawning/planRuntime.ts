@@ -38,7 +38,7 @@ export function planRuntime(
 ): Runtime {
   const wantsHarness =
     order.runtime === 'acp' || (order.runtime === undefined && order.origin !== 'review' && agent.harness !== null);
-  if (wantsHarness) return planHarness(settings, agent, requester, order);
+  if (wantsHarness) return planHarness(settings, agent, requester, order, warnings);
 
   for (const field of ['resumeSessionId', 'streamTo'] as const) {
     if (order[field] !== undefined) warnings.push(`${field} is for runtime "acp" only, and was ignored`);
@@ -58,7 +58,13 @@ export function planRuntime(
   };
 }
 
-function planHarness(settings: Settings, agent: AgentSettings, requester: RunSpec, order: SpawnOrder): Runtime {
+function planHarness(
+  settings: Settings,
+  agent: AgentSettings,
+  requester: RunSpec,
+  order: SpawnOrder,
+  warnings: string[],
+): Runtime {
   if (!settings.acp.enabled)
     throw new Refusal('runtime_unavailable', 'runtime "acp" needs acp.enabled, and a tenant that may use it');
   if (requester.sandboxed) throw new Refusal('runtime_unavailable', 'a sandboxed requester cannot use runtime "acp"');
@@ -71,6 +77,9 @@ function planHarness(settings: Settings, agent: AgentSettings, requester: RunSpe
   }
   if (order.fork) throw new Refusal('invalid_request', 'context "fork" is not possible with runtime "acp"');
   if (order.tools) throw new Refusal('invalid_request', 'tools cannot narrow runtime "acp": a harness brings its own');
+  for (const field of ['thinking', 'maxIterations'] as const) {
+    if (order[field] !== undefined) warnings.push(`${field} does not reach an ACP harness, and was ignored`);
+  }
   return {
     type: 'acp',
     harness,

@@ -25,6 +25,9 @@ export function planSpawn(d: Decision, requester: Session, order: SpawnOrder, fa
   const budgets = [...budgetsOver(d, requester.id).map((scope) => scope.budget), ...(budget ? [budget] : [])];
   const planned = allowedForTenant(settings, planRuntime(settings, agent, parent, order, warnings));
   const runtime = enforceableRuntime(planned, budgets);
+  if (runtime.type === 'acp' && runtime.streamToParent && requester.spec.kind === 'external') {
+    warnings.push("streamTo needs a requester with a model, and was ignored: follow the run's log instead");
+  }
 
   const place = placeOf(settings, agent, false);
   assertSandboxRules(parent, order, agent.id, place.sandboxed, runtime);
