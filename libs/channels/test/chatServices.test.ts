@@ -7,6 +7,7 @@ import type { IncomingMessage, Listener } from '#channels/chat/bot';
 import { ChatChannel } from '#channels/chat/chatChannel';
 import { loadBot } from '#channels/chat/services';
 import { startFeishu } from '#test/chat/feishu';
+import { startMatrix } from '#test/chat/matrix';
 import { serve } from '#test/chat/standIn';
 import { forever } from '#test/model';
 import type { Json } from '#test/rest';
@@ -21,7 +22,11 @@ async function served(handle: Parameters<typeof serve>[0]): Promise<string> {
 }
 
 /** The first thing of that kind that a listening bot reports. */
-async function firstOf<Value>(kind: 'message' | 'warning', config: Json): Promise<Value> {
+async function firstOf<Value>(
+  kind: 'message' | 'warning' | 'connection',
+  config: Json,
+  own: Partial<Listener> = {},
+): Promise<Value> {
   const [events, stop] = [new EventEmitter(), new AbortController()];
   onTestFinished(() => stop.abort());
   const listener: Listener = {
@@ -30,7 +35,8 @@ async function firstOf<Value>(kind: 'message' | 'warning', config: Json): Promis
     warn: (error) => events.emit('warning', error),
     loadCursors: async () => new Map(),
     saveCursor: async () => undefined,
-    onConnected: () => undefined,
+    onConnected: () => events.emit('connection'),
+    ...own,
   };
   new ChatChannel('it', config).listen(listener, stop.signal).catch(() => undefined);
   return (await once(events, kind))[0];
@@ -59,6 +65,22 @@ describe('a token that the other side quotes', () => {
     const warning = await firstOf<Error>('warning', { type: 'matrix', accessToken: 'secret', homeserver });
     expect(warning.message).toBe('Matrix answered 403: M_FORBIDDEN Bearer [redacted]');
   });
+});
+
+test('a Matrix invitation that was ignored is accepted once its sender is allowed', async () => {
+  const matrix = await startMatrix();
+  onTestFinished(matrix.close);
+  const cursors = new Map<string, string>();
+  const stored: Partial<Listener> = {
+    loadCursors: async () => cursors,
+    saveCursor: async (name, position) => void cursors.set(name, position),
+  };
+  const { room_id: chatId } = await matrix.ask('alice', 'POST', '/createRoom', { invite: ['@bot:localhost'] });
+  await matrix.write({ chatId }, 'anyone there?');
+  await firstOf('connection', matrix.config, { ...stored, allows: () => false });
+  expect(await matrix.botHasJoined(chatId)).toBe(false);
+
+  expect(await firstOf('message', matrix.config, stored)).toMatchObject({ text: 'anyone there?' });
 });
 
 test('Feishu is asked for a new token once it refuses the one it gave', async () => {

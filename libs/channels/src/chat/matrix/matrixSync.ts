@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { MessageRejected } from '../../channel.js';
 import type { Listener } from '../bot.js';
 import { path, type MatrixApi } from './matrixApi.js';
@@ -8,11 +8,12 @@ const POLL_MS = 25_000;
 
 const TIMELINE = { types: ['m.room.message', 'm.room.encrypted', 'm.room.member'], limit: 50 };
 const NONE = { types: [] };
-const FILTER = JSON.stringify({
-  presence: NONE,
-  account_data: NONE,
-  room: { timeline: TIMELINE, state: NONE, ephemeral: NONE, account_data: NONE },
-});
+const filterOf = (timeline: object): string =>
+  JSON.stringify({
+    presence: NONE,
+    account_data: NONE,
+    room: { timeline, state: NONE, ephemeral: NONE, account_data: NONE },
+  });
 
 const ENCRYPTED =
   'This room is encrypted, and I cannot read encrypted messages. Invite me to a room without encryption.';
@@ -44,16 +45,15 @@ export class MatrixSync {
     const { api, me, listener, signal } = this;
     let since = (await listener.loadCursors()).get(me);
     for (let isFirst = true; ; isFirst = false) {
-      const query = { since, filter: FILTER, timeout: String(isFirst ? 0 : POLL_MS) };
+      const query = { since, filter: filterOf(TIMELINE), timeout: String(isFirst ? 0 : POLL_MS) };
       const { next_batch: next, rooms } = await api.get<Sync>('/sync', signal, query);
       // What was said before the bot's very first start is history.
       for (const [roomId, { timeline = {} }] of Object.entries((since && rooms?.join) || {})) {
         await this.unlessRefused(this.readRoom(roomId, timeline, since));
       }
-      for (const [roomId, { invite_state: state }] of Object.entries(rooms?.invite ?? {})) {
-        await this.unlessRefused(this.answerInvitation(roomId, state?.events ?? []));
-      }
+      await this.answerInvitations(rooms);
       if (next !== since) await listener.saveCursor(me, next);
+      if (isFirst && since) await this.answerOldInvitations().catch((error) => signal.aborted || listener.warn(error));
       since = next;
       if (isFirst) listener.onConnected();
     }
@@ -65,6 +65,19 @@ export class MatrixSync {
       if (!(error instanceof MessageRejected)) throw error;
       this.listener.warn(error);
     });
+  }
+
+  /** A sync tells of an invitation once. Its sender may have been added to `allowFrom` since, and cannot repeat it. */
+  private async answerOldInvitations(): Promise<void> {
+    // Synapse answers a repeat of a sync from its cache for two minutes, so each filter is a new one.
+    const filter = filterOf({ not_types: ['*', randomUUID()], limit: 1 });
+    await this.answerInvitations((await this.api.get<Sync>('/sync', this.signal, { filter })).rooms);
+  }
+
+  private async answerInvitations(rooms: Sync['rooms']): Promise<void> {
+    for (const [roomId, { invite_state: state }] of Object.entries(rooms?.invite ?? {})) {
+      await this.unlessRefused(this.answerInvitation(roomId, state?.events ?? []));
+    }
   }
 
   private async answerInvitation(roomId: string, state: RoomEvent[]): Promise<void> {
