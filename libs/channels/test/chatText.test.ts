@@ -180,6 +180,25 @@ describe('a Matrix message', () => {
     expect(texts).toEqual(['hello', 'Both fail, Bot']);
   });
 
+  const pill = (id: string) => `<a href="https://matrix.to/#/${id}">Bot</a>`;
+
+  test.each([
+    { body: '[@bot:x](https://matrix.to/#/@bot:x) /stop', 'm.mentions': { user_ids: ['@bot:x'] } },
+    { body: '[Bot](https://matrix.to/#/@bot:x): /stop' },
+    { body: 'Bot: /stop', formatted_body: `${pill('@bot:x')}: /stop` },
+    { body: 'Bot: /stop', formatted_body: `${pill('%40bot%3Ax')}: /stop` },
+  ])('may mention the bot with a link: %j', (content) => {
+    expect(read(content)).toMatchObject({ text: '/stop', isAddressed: true });
+  });
+
+  test('does not address the bot with a link that it quotes, or that its mentions leave out', () => {
+    const others = [
+      { body: 'hi', formatted_body: `<mx-reply>${pill('@bot:x')}</mx-reply>hi` },
+      { body: 'Bot', formatted_body: pill('@bot:x'), 'm.mentions': {} },
+    ];
+    expect(others.map((content) => read(content)?.isAddressed)).toEqual([false, false]);
+  });
+
   test('is not read if it is an edit, a notice or malformed', () => {
     const others = [
       { body: '* hi', 'm.relates_to': { rel_type: 'm.replace' } },

@@ -12,6 +12,8 @@ export interface RoomEvent {
 
 export type Members = Record<string, { display_name?: string | null }>;
 
+const LINK = 'https://matrix.to/#/';
+
 /** A sender can put anything into an event, and the homeserver checks little of it. */
 const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
 
@@ -19,10 +21,11 @@ const messageContent = z.object({
   // An `m.notice` is another bot's, and answering it could loop.
   msgtype: z.enum(['m.text', 'm.emote', 'm.file', 'm.image', 'm.audio', 'm.video']),
   body: z.string(),
+  formatted_body: lenient(z.string()),
   url: lenient(z.string()),
   filename: lenient(z.string().min(1)),
   info: lenient(z.object({ size: z.number() })),
-  'm.mentions': lenient(z.object({ user_ids: z.array(z.string()) })),
+  'm.mentions': lenient(z.object({ user_ids: z.array(z.string()).default([]) })),
   'm.relates_to': lenient(
     z.object({
       rel_type: z.string().optional(),
@@ -60,7 +63,7 @@ export function readMessage(event: RoomEvent, room: Room): IncomingMessage | nul
   const relation = content?.['m.relates_to'];
   if (!content || relation?.rel_type === 'm.replace') return null;
   const { me, members } = room;
-  const { body, url, filename = body } = content;
+  const { body, url, filename = body, formatted_body: html = '' } = content;
 
   const isReply = relation?.['m.in_reply_to'] && !relation.is_falling_back;
   // Older clients begin a reply with a quotation of what it answers.
@@ -70,9 +73,11 @@ export function readMessage(event: RoomEvent, room: Room): IncomingMessage | nul
     : [];
   // A file's body is its caption only if it has another name.
   const written = url && body === filename ? '' : said;
-  const isMentioned = content['m.mentions']?.user_ids.includes(me) || body.includes(me);
-  // A client writes a mention into the body as the display name.
-  const name = [me, members[me]?.display_name].find((each) => each && isMentioned && startsWithWord(written, each));
+  const isMentioned = (content['m.mentions']?.user_ids.includes(me) ?? linksTo(me, html)) || body.includes(me);
+  // A client writes a mention into the body as a name, or as a Markdown link.
+  const name = [me, members[me]?.display_name || me]
+    .flatMap((each) => [each, `[${each}](${LINK}${me})`])
+    .find((each) => isMentioned && startsWithWord(written, each));
   const threadId = relation?.rel_type === 'm.thread' ? relation.event_id : undefined;
   return {
     id: event.event_id,
@@ -82,6 +87,12 @@ export function readMessage(event: RoomEvent, room: Room): IncomingMessage | nul
     files,
     isAddressed: isMentioned || Object.keys(members).length <= 2,
   };
+}
+
+/** How clients from before `m.mentions` mention someone. A link in the quotation of a reply is not the sender's. */
+function linksTo(userId: string, html: string): boolean {
+  const own = html.replace(/^<mx-reply>.*<\/mx-reply>/s, '');
+  return [userId, encodeURIComponent(userId)].some((id) => own.includes(`"${LINK}${id}"`));
 }
 
 const startsWithWord = (text: string, word: string): boolean =>
