@@ -2,11 +2,12 @@
 import { EventEmitter, once } from 'node:events';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { RateLimited } from '#channels/channel';
+import { MessageRejected, RateLimited } from '#channels/channel';
 import type { IncomingMessage, Listener } from '#channels/chat/bot';
 import { ChatChannel } from '#channels/chat/chatChannel';
 import { loadBot } from '#channels/chat/services';
 import { startFeishu } from '#test/chat/feishu';
+import { UPLOAD_LIMIT } from '#test/chat/homeserver';
 import { startMatrix } from '#test/chat/matrix';
 import { serve } from '#test/chat/standIn';
 import { forever } from '#test/model';
@@ -81,6 +82,19 @@ test('a Matrix invitation that was ignored is accepted once its sender is allowe
   expect(await matrix.botHasJoined(chatId)).toBe(false);
 
   expect(await firstOf('message', matrix.config, stored)).toMatchObject({ text: 'anyone there?' });
+});
+
+test("a file over the homeserver's own limit is refused without an upload", async () => {
+  const matrix = await startMatrix({ botJoinsAtOnce: true });
+  onTestFinished(matrix.close);
+  const bot = await loadBot(matrix.config);
+  const place = { chatId: await matrix.newChat() };
+  const send = (size: number) =>
+    bot.sendFile({ name: 'a.bin', mediaType: 'application/zip', bytes: Buffer.alloc(size) }, { ...sending, place });
+  await send(UPLOAD_LIMIT);
+  await expect(send(UPLOAD_LIMIT + 1)).rejects.toEqual(
+    new MessageRejected('it has 1000001 bytes, and the homeserver takes 1000000', { isFinal: true }),
+  );
 });
 
 test('Feishu is asked for a new token once it refuses the one it gave', async () => {

@@ -9,6 +9,8 @@ export interface Homeserver {
   close(): Promise<void>;
 }
 
+export const UPLOAD_LIMIT = 1_000_000;
+
 export const userIdOf = (name: string): string => `@${name}:localhost`;
 
 const failure = (status: number, errcode: string): Answer => [status, { errcode, error: 'Refused' }];
@@ -89,6 +91,7 @@ export async function startHomeserver(): Promise<Homeserver> {
     if (kind === 'createRoom') return createRoom(user, call.body);
     if (kind === 'join') return (setMembership(rest[0]!, user, user, 'join'), [200, {}]);
     if (kind === 'upload') return [200, { content_uri: `mxc://localhost/${media.push(call.raw) - 1}` }];
+    if (kind === 'media' && rest[0] === 'config') return [200, { 'm.upload.size': UPLOAD_LIMIT }];
     if (kind === 'media') return [200, media[Number(rest.at(-1))]];
     return inOneRoom(user, rest, call);
   });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { launch, onFreePort, untilUp } from '../processes.js';
 import { scratch } from '../scratch.js';
-import type { Homeserver } from './homeserver.js';
+import { UPLOAD_LIMIT, type Homeserver } from './homeserver.js';
 
 const UNLIMITED = { per_second: 1000, burst_count: 1000 };
 
@@ -21,6 +21,7 @@ const settings = (port: number) => ({
   macaroon_secret_key: randomBytes(16).toString('hex'),
   enable_registration: true,
   enable_registration_without_verification: true,
+  max_upload_size: UPLOAD_LIMIT,
   bcrypt_rounds: 4,
   presence: { enabled: false },
   rc_message: UNLIMITED,

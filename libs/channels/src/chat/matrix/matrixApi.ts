@@ -13,6 +13,10 @@ const TIMEOUT_MS = 60_000;
 export const path = (parts: TemplateStringsArray, ...values: string[]): string =>
   String.raw(parts, ...values.map(encodeURIComponent));
 
+interface MediaConfig {
+  'm.upload.size'?: number;
+}
+
 interface Request {
   query?: Record<string, string | undefined>;
   body?: object;
@@ -57,6 +61,7 @@ export class MatrixApi {
 
   /** Resolves with its `mxc://` URI. */
   async upload({ name, mediaType, bytes }: OutgoingFile, signal: AbortSignal): Promise<string> {
+    await this.assertWithinLimit(bytes.length, signal);
     const upload = {
       prefix: '/_matrix/media/v3',
       query: { filename: name },
@@ -74,6 +79,16 @@ export class MatrixApi {
     const url = homeserver + path`/_matrix/client/v1/media/download/${server}/${id}`;
     const headers = { authorization: `Bearer ${accessToken}` };
     return download('Matrix', this.fetchUntil(signal)(url, { headers }), signal);
+  }
+
+  /** Synapse drops the connection of an upload that is far too large, which would pass for an outage. */
+  private async assertWithinLimit(size: number, signal: AbortSignal): Promise<void> {
+    const prefix = '/_matrix/client/v1';
+    // A homeserver need not say.
+    const config = await this.request<MediaConfig>(Method.Get, '/media/config', signal, { prefix }).catch(() => null);
+    const limit = config?.['m.upload.size'] ?? Infinity;
+    if (size <= limit) return;
+    throw new MessageRejected(`it has ${size} bytes, and the homeserver takes ${limit}`, { isFinal: true });
   }
 
   private async request<Answer>(
