@@ -22,6 +22,8 @@ async function startOn(port: number): Promise<Sshd> {
   const file = (name: string) => join(folder, name);
   for (const key of ['host', 'client']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
   writeFileSync(file('known hosts'), `[127.0.0.1]:${port} ${readFileSync(file('host.pub'), 'utf8')}`);
+  // A login that greets, as many do.
+  writeFileSync(file('login'), 'echo Welcome; echo Take care >&2; eval "$SSH_ORIGINAL_COMMAND"');
   // As root, sshd needs the empty folder that its service would have made.
   if (process.getuid?.() === 0) mkdirSync('/run/sshd', { recursive: true, mode: 0o755 });
 
@@ -30,6 +32,7 @@ async function startOn(port: number): Promise<Sshd> {
     `HostKey=${file('host')}`,
     `AuthorizedKeysFile=${file('client.pub')}`,
     `SetEnv=HOME=${folder}`,
+    `ForceCommand=. ${file('login')}`,
     'AuthenticationMethods=publickey',
     'KexAlgorithms=curve25519-sha256',
     'StrictModes=no',

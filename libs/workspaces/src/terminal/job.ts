@@ -6,6 +6,7 @@ import { SUPERVISOR } from './supervisor.js';
 /** Output is never kept whole, but reading an endless stream would still take the worker's CPU. */
 const MAX_OUTPUT_MIB = 64;
 const MAX_REPORT_CHARS = 1024 * 1024;
+const MAX_PREAMBLE_CHARS = 1000;
 /** The time for the supervisor to end its job before it is killed itself. */
 const KILL_GRACE_MS = 10_000;
 /** When survivors hold the output open, nothing marks its end: this is the time for the last of it to arrive. */
@@ -96,7 +97,16 @@ export class Job {
 
   private readOutput(options: JobOptions): void {
     let size = 0;
+    // What came before the supervisor's NUL. If that never comes, this may say why.
+    let preamble: string | null = '';
+    this.shell.once('close', () => preamble && options.onOutput(preamble));
     this.shell.stdout.setEncoding('utf8').on('data', (text: string) => {
+      if (preamble !== null) {
+        const start = text.indexOf('\0') + 1;
+        preamble = start === 0 ? (preamble + text).slice(-MAX_PREAMBLE_CHARS) : null;
+        if (preamble !== null || start === text.length) return;
+        text = text.slice(start);
+      }
       size += text.length;
       if (size <= MAX_OUTPUT_MIB * 2 ** 20) options.onOutput(text);
       else void this.kill(`it printed more than ${MAX_OUTPUT_MIB} MiB. Send such output to a file`);

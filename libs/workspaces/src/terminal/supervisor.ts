@@ -6,7 +6,7 @@ export const REPORT_FD = 97;
  *
  * - stdin carries NUL-ended messages: a marker, the job's script, then `w<text>` to feed the job and `e` to end its
  *   input. When it closes, by choice or because the worker died, the job is killed.
- * - stdout is the job's output, errors included.
+ * - stdout is a NUL, which sets off whatever a remote login printed first, then the job's output, errors included.
  * - stderr carries NUL-ended reports: the job's own, then `exit <status> <alone|survivors>`.
  *
  * The job's processes are those of its process group and, where there is a /proc, those that left the group (daemons,
@@ -15,6 +15,7 @@ export const REPORT_FD = 97;
 export const SUPERVISOR = String.raw`
 exec ${REPORT_FD}>&2 2>/dev/null 5<&0
 IFS= read -r -d '' marker && IFS= read -r -d '' script || exit
+printf '\0'
 printf '\0' >&${REPORT_FD}
 
 detached_pids() { grep -lsF "$marker=" /proc/[0-9]*/environ | cut -d/ -f3; }
