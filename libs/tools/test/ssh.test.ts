@@ -17,6 +17,13 @@ describe.runIf(needs('sshd'))('the ssh backend', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
   }
 
+  test("takes the port from ssh's own configuration when none is set", async () => {
+    const { base, exec } = openToolbox({ backend: 'ssh', tools: { ssh: { ...sshd.ssh, port: null } } });
+    writeFileSync(join(base, 'config'), `Port ${sshd.ssh.port}`);
+    wrapSsh(base, `exec $ssh -F ${base}/config "$@"`);
+    expect((await exec('echo reached')).text).toBe('reached');
+  });
+
   test('shows what a login printed when it ran no command', async () => {
     const { base, exec } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
     wrapSsh(base, 'echo This account is currently not available.; exit 1');

@@ -64,7 +64,8 @@ export interface HostedCredentials {
 export interface SshConfig {
   /** `host` or `user@host`. */
   target: string;
-  port: number;
+  /** `null` leaves it to ssh's own configuration. */
+  port: number | null;
   identityFile: string | null;
   knownHostsFile: string | null;
 }
