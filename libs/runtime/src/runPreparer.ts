@@ -109,6 +109,8 @@ export class RunPreparer {
     const status = await this.toolHost.prepareFolder(options, isBlank && cwd === null);
     if (status.is === 'ready') return null;
     if (status.is === 'unavailable') return status.transient ? 'later' : failure('sandbox_unavailable', status.problem);
-    return failure('workspace_lost', `its folder ${quote(folder)} is missing on this worker`);
+    const { backend } = options;
+    const place = this.config.settings.backends[backend].localFiles ? 'this worker' : `the ${backend} backend`;
+    return failure('workspace_lost', `its folder ${quote(folder)} is missing on ${place}`);
   }
 }

@@ -24,6 +24,13 @@ describe.runIf(needs('sshd'))('the ssh backend', () => {
     expect((await exec('echo reached')).text).toBe('reached');
   });
 
+  test('says why it cannot make a folder', async () => {
+    const { base, host, options } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
+    writeFileSync(join(base, 'file'), '');
+    const making = host.prepareFolder({ ...options, folder: join(base, 'file/folder') }, true);
+    await expect(making).rejects.toThrow(/on the ssh backend, mkdir: .*Not a directory/);
+  });
+
   test('shows what a login printed when it ran no command', async () => {
     const { base, exec } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
     wrapSsh(base, 'echo This account is currently not available.; exit 1');

@@ -1,6 +1,7 @@
 import memoize from 'memoize';
 import type { Backend, BackendChoice, BackendConfig, Sandbox, Workspace, WorkspaceOptions } from './backend.js';
 import { BACKENDS, choiceKey } from './registry.js';
+import { FolderNotMade } from './runShellScript.js';
 
 /** How long a remote backend may stay unreachable before the runs that wait for it fail. */
 const OUTAGE_LIMIT_MS = 120_000;
@@ -33,7 +34,7 @@ export class BackendPool {
     return problem;
   }
 
-  /** Looks for a run's folder, and creates it if `create` is set. Rejects only for a fault of the worker's own disk. */
+  /** Looks for a run's folder, and creates it if `create` is set. Rejects only for a fault of the disk that it is on. */
   async prepareFolder(options: BackendChoice & WorkspaceOptions, create: boolean): Promise<FolderStatus> {
     const backend = this.backend(options);
     const isRemote = !BACKENDS[options.backend].capabilities.localFiles;
@@ -44,7 +45,7 @@ export class BackendPool {
         this.outages.delete(backend);
         return { is: exists ? 'ready' : 'missing' };
       } catch (error) {
-        if (!isRemote) throw error;
+        if (!isRemote || error instanceof FolderNotMade) throw error;
         problem = (error as Error).message;
       }
     }

@@ -60,6 +60,9 @@ export async function runShellScript(
   }
 }
 
+/** The backend answered, so this is no outage to wait out. */
+export class FolderNotMade extends Error {}
+
 /** `Backend.ensureFolder`, for a folder that only the backend's shell can see. */
 export async function ensureShellFolder(
   backend: string,
@@ -68,8 +71,9 @@ export async function ensureShellFolder(
   create: boolean,
 ): Promise<boolean> {
   const path = quote(folder);
-  const script = `${create ? `mkdir -p -- ${path}; ` : ''}if [ -d ${path} ]; then printf yes; fi`;
+  const script = `[ -d ${path} ] || ${create ? `mkdir -p -- ${path} 2>&1` : 'printf missing'} || true`;
   const { ok, output, errorText } = await runShellScript(startShell, script);
   if (!ok) throw new Error(`The ${backend} backend cannot reach ${folder}: ${errorText}`);
-  return output.toString() === 'yes';
+  if (create && output.length > 0) throw new FolderNotMade(`on the ${backend} backend, ${output.toString().trim()}`);
+  return output.length === 0;
 }
