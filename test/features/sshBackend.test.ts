@@ -17,7 +17,7 @@ test.runIf(needs('sshd'))('a run waits out an ssh failure in the queue', async (
 
   sshd.setAccess(false);
   const { runId } = await app.spawn(key, 'during');
-  await until('a refused login', () => sshd.refusals > 0);
+  await until('a warning with the cause', () => /Permission denied.*runs stay queued/.test(app.output()));
   sshd.setAccess(true);
   expect(await app.ended(runId)).toMatchObject({ error: null, status: 'completed', result: 'reached' });
 });

@@ -10,7 +10,6 @@ export interface Sshd {
   ssh: SshConfig;
   /** While it is off, every login is refused. */
   setAccess(on: boolean): void;
-  readonly refusals: number;
   stop(): void;
 }
 
@@ -58,9 +57,6 @@ async function startOn(port: number): Promise<Sshd> {
       knownHostsFile: file('known hosts'),
     },
     setAccess: (on) => (on ? renameSync(file('off'), file('client.pub')) : renameSync(file('client.pub'), file('off'))),
-    get refusals() {
-      return log.split('[preauth]').length - 1;
-    },
     stop() {
       sshd.kill();
       rmSync(folder, { recursive: true });

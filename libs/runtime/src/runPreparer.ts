@@ -1,4 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
 import { CONFIG, type PodConfig } from '#config/configModule';
 import type { Ending } from '#domain/runs/outcome';
 import { isDue, isInTool, type Run } from '#domain/runs/run';
@@ -9,6 +11,7 @@ import { quote } from '#domain/text/quote';
 import type { TreeHead } from '#domain/tree/commit';
 import { Tree } from '#domain/tree/tree';
 import { EventStore } from '#event-store/eventStore';
+import { LOGGER } from '#observability/loggerModule';
 import type { JobData } from '#queue/queues';
 import { ProjectionRepository } from '#read-models/repositories/projectionRepository';
 import type { SessionRef } from '#tenants/caller';
@@ -45,7 +48,11 @@ const heldOnlyAttachments = (run: Run): boolean =>
 /** Does all the I/O that a claim depends on before it, so that the claim and the first step are one commit. */
 @Injectable()
 export class RunPreparer {
+  /** The backends whose outage was logged in the last minute: every queued run meets it at every sweep. */
+  private readonly warned = new LRUCache<string, true>({ max: 10, ttl: 60_000 });
+
   constructor(
+    @Inject(LOGGER) private readonly logger: Logger,
     @Inject(CONFIG) private readonly config: PodConfig,
     @Inject(TOOL_HOST) private readonly toolHost: ToolHost,
     private readonly eventStore: EventStore,
@@ -108,8 +115,15 @@ export class RunPreparer {
     const options = await workspaceOptions(this.config, due, { folder, worktree: null });
     const status = await this.toolHost.prepareFolder(options, isBlank && cwd === null);
     if (status.is === 'ready') return null;
-    if (status.is === 'unavailable') return status.transient ? 'later' : failure('sandbox_unavailable', status.problem);
     const { backend } = options;
+    if (status.is === 'unavailable') {
+      if (!status.transient) return failure('sandbox_unavailable', status.problem);
+      if (!this.warned.has(backend)) {
+        this.warned.set(backend, true);
+        this.logger.warn({ backend, problem: status.problem }, 'runs stay queued until their backend can be reached');
+      }
+      return 'later';
+    }
     const place = this.config.settings.backends[backend].localFiles ? 'this worker' : `the ${backend} backend`;
     return failure('workspace_lost', `its folder ${quote(folder)} is missing on ${place}`);
   }
