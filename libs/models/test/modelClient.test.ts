@@ -120,6 +120,13 @@ describe.concurrent('ModelClient', () => {
     const outcome = call(primary, { signal: stop.signal, onRetry: ({ message }) => stop.abort(message) });
     await expect(outcome).rejects.toBe('p/m: no output for 0.2 s');
   });
+
+  it('leaves the repeat of a timeout to a caller that can wait without a slot', async (test) => {
+    const silent = await serve(test, () => undefined);
+    const { call, seen } = connect(test, { p: { ...silent, timeoutSeconds: 0.2 } });
+    await expect(call(primary, { patienceMs: 30_000 })).rejects.toMatchObject({ setback: { reason: 'outage' } });
+    expect(seen.attempts).toHaveLength(1);
+  });
 });
 
 it('holds 1,000 calls open at once', async (test) => {
