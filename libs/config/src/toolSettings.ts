@@ -140,7 +140,7 @@ function resolveSsh({ tools, terminal }: FileConfig, source: Source): SshConfig 
   });
   return {
     target,
-    port: source.singleValue({ 'tools.exec.ssh.port': own?.port, 'terminal.ssh_port': terminal?.ssh_port }) ?? null,
+    port: source.singleValue({ 'tools.exec.ssh.port': own?.port, 'terminal.ssh_port': terminal?.ssh_port }) ?? 22,
     identityFile: identity === undefined ? null : source.path(identity),
     knownHostsFile: own?.knownHostsFile === undefined ? null : source.path(own.knownHostsFile),
   };

@@ -203,7 +203,6 @@ describe('an upstream file', () => {
     const config = load('terminal: {backend: ssh, ssh_host: box, ssh_user: me, ssh_port: 2222}');
     expect(config.settings.tools.backend).toBe('ssh');
     expect(config.tools.ssh).toMatchObject({ target: 'me@box', port: 2222 });
-    expect(load('terminal: {backend: ssh, ssh_host: box}').tools.ssh).toMatchObject({ port: null });
   });
 
   it.each([

@@ -17,13 +17,6 @@ describe.runIf(needs('sshd'))('the ssh backend', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
   }
 
-  test("takes the port from ssh's own configuration when none is set", async () => {
-    const { base, exec } = openToolbox({ backend: 'ssh', tools: { ssh: { ...sshd.ssh, port: null } } });
-    writeFileSync(join(base, 'config'), `Port ${sshd.ssh.port}`);
-    wrapSsh(base, `exec $ssh -F ${base}/config "$@"`);
-    expect((await exec('echo reached')).text).toBe('reached');
-  });
-
   test('says why it cannot make a folder', async () => {
     const { base, host, options } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
     writeFileSync(join(base, 'file'), '');

@@ -64,8 +64,7 @@ export interface HostedCredentials {
 export interface SshConfig {
   /** `host` or `user@host`. */
   target: string;
-  /** `null` leaves it to ssh's own configuration. */
-  port: number | null;
+  port: number;
   identityFile: string | null;
   knownHostsFile: string | null;
 }

@@ -54,8 +54,7 @@ function create({ ssh: config, passEnv }: BackendConfig): Backend {
 
 function sshArguments({ target, port, identityFile, knownHostsFile }: SshConfig): string[] {
   const options = [...OPTIONS];
-  if (port !== null) options.push(`Port=${port}`);
   if (identityFile) options.push('IdentitiesOnly=yes', `IdentityFile=${JSON.stringify(identityFile)}`);
   if (knownHostsFile) options.push(`UserKnownHostsFile=${JSON.stringify(knownHostsFile)}`);
-  return ['-T', ...options.flatMap((option) => ['-o', option]), '--', target];
+  return ['-T', '-p', String(port), ...options.flatMap((option) => ['-o', option]), '--', target];
 }
