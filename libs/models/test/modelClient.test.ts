@@ -121,11 +121,11 @@ describe.concurrent('ModelClient', () => {
     await expect(outcome).rejects.toBe('p/m: no output for 0.2 s');
   });
 
-  it('leaves the repeat of a timeout to a caller that can wait without a slot', async (test) => {
+  it('repeats a timeout once, and leaves the rest to a caller that can wait without a slot', async (test) => {
     const silent = await serve(test, () => undefined);
     const { call, seen } = connect(test, { p: { ...silent, timeoutSeconds: 0.2 } });
     await expect(call(primary, { patienceMs: 30_000 })).rejects.toMatchObject({ setback: { reason: 'outage' } });
-    expect(seen.attempts).toHaveLength(1);
+    expect(seen.attempts).toHaveLength(2);
   });
 });
 
