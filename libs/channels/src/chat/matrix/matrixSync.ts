@@ -53,7 +53,8 @@ export class MatrixSync {
       }
       await this.answerInvitations(rooms);
       if (next !== since) await listener.saveCursor(me, next);
-      if (isFirst && since) await this.answerOldInvitations().catch((error) => signal.aborted || listener.warn(error));
+      // Not awaited: an invitation that cannot be joined stays open, and would hold up every connection.
+      if (isFirst && since) void this.answerOldInvitations().catch((error) => signal.aborted || listener.warn(error));
       since = next;
       if (isFirst) listener.onConnected();
     }
