@@ -15,7 +15,10 @@ function unavailable(cause: unknown): never {
 export class S3Store implements ByteStore {
   private readonly client: S3;
 
-  constructor(private readonly config: S3Config) {
+  constructor(
+    private readonly config: S3Config,
+    { maxAttempts, silenceMs = 60_000 }: { maxAttempts?: number; silenceMs?: number } = {},
+  ) {
     const {
       endpoint,
       region = endpoint && 'us-east-1',
@@ -33,9 +36,10 @@ export class S3Store implements ByteStore {
       // Not every compatible store knows Amazon's newer checksums, and each read is checked against its own hash.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
+      maxAttempts,
       requestHandler: {
         connectionTimeout: 10_000,
-        socketTimeout: 60_000,
+        socketTimeout: silenceMs,
         httpAgent: { maxSockets: Infinity },
         httpsAgent: { maxSockets: Infinity },
       },

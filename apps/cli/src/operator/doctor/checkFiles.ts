@@ -7,7 +7,7 @@ import type { Finding } from './finding.js';
 export async function* checkFiles({ files: { s3 } }: Config): AsyncGenerator<Finding> {
   if (!s3) return;
   const { S3Store } = await import('#files/stores/s3Store');
-  const store = new S3Store(s3);
+  const store = new S3Store(s3, { maxAttempts: 1, silenceMs: 10_000 });
   const location = `doctor-${randomUUID()}`;
   await store.write(location, [Buffer.from('check')]);
   try {
