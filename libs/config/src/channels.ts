@@ -42,7 +42,7 @@ export function checkChatChannels({ channels, settings }: Pick<Config, 'channels
     }
     if (config.allowFrom.length === 0) source.warn(`channels.${name}.allowFrom`, 'is empty, so nobody is heard');
     const unheard = config.execApprovals?.approvers?.filter((id) => !config.allowFrom.includes(id)) ?? [];
-    if (unheard.length > 0 && !config.allowFrom.includes('*')) {
+    if (unheard.length > 0 && config.execApprovals?.enabled !== false && !config.allowFrom.includes('*')) {
       source.warn(
         `channels.${name}.execApprovals.approvers`,
         `add ${unheard.join(', ')} to allowFrom, or their answers are ignored`,

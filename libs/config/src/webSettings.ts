@@ -67,7 +67,9 @@ function searchWith(provider: Provider, file: FileConfig, source: Source): Searc
     variables.map((name) => source.variable(name)).find(Boolean);
   const ofPlugin = plugin?.config?.webSearch;
   const baseUrl = ofPlugin?.baseUrl ?? own?.baseUrl ?? firstSet(defaults.urlVariables) ?? defaults.baseUrl;
-  const apiKey = ofPlugin?.apiKey ?? own?.apiKey ?? firstSet(defaults.keyVariables) ?? null;
+  const needsKey = defaults.keyVariables.length > 0;
+  const givenKey = ofPlugin?.apiKey ?? own?.apiKey ?? firstSet(defaults.keyVariables) ?? null;
+  const apiKey = needsKey || typeof givenKey === 'string' ? givenKey : null;
   const unfilled = (reference: { source: string; id: string }): string =>
     reference.source === 'env'
       ? `${provider} needs the environment variable ${reference.id}`
@@ -76,7 +78,7 @@ function searchWith(provider: Provider, file: FileConfig, source: Source): Searc
   if (apiKey !== null && typeof apiKey === 'object') return unfilled(apiKey);
   const url = httpUrl.safeParse(baseUrl).success ? URL.parse(baseUrl ?? '') : null;
   if (!url || url.username || url.password) return `${provider} needs an http or https baseUrl, without a password`;
-  if ((apiKey !== null || defaults.keyVariables.length > 0) && !secret.safeParse(apiKey).success) {
+  if ((apiKey !== null || needsKey) && !secret.safeParse(apiKey).success) {
     return `${provider} needs an apiKey of printable ASCII`;
   }
   return {

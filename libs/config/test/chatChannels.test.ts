@@ -46,10 +46,11 @@ describe('a chat channel', () => {
   });
 
   it('warns of an approver who is not heard', () => {
-    const warningsWith = (allowFrom: string) =>
-      load({ channels: { bot: { ...telegram, allowFrom, execApprovals: { approvers: [7, 8] } } } }).warnings;
+    const warningsWith = (allowFrom: string, enabled = true) =>
+      load({ channels: { bot: { ...telegram, allowFrom, execApprovals: { enabled, approvers: [7, 8] } } } }).warnings;
     expect(warningsWith('7')).toEqual([expect.stringContaining('approvers: add 8 to allowFrom')]);
     expect(warningsWith('*')).toEqual([]);
+    expect(warningsWith('7', false)).toEqual([]);
   });
 
   it.each([
