@@ -24,6 +24,12 @@ describe.runIf(needs('sshd'))('the ssh backend', () => {
     await expect(making).rejects.toThrow(/on the ssh backend, mkdir: .*Not a directory/);
   });
 
+  test('finds no folder through a login that runs nothing', async () => {
+    const { base, host, options } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
+    wrapSsh(base, 'exit 0');
+    expect(await host.prepareFolder({ ...options, folder: join(base, 'absent') }, false)).toEqual({ is: 'missing' });
+  });
+
   test('shows what a login printed when it ran no command', async () => {
     const { base, exec } = openToolbox({ backend: 'ssh', tools: { ssh: sshd.ssh } });
     wrapSsh(base, 'echo This account is currently not available.; exit 1');

@@ -71,9 +71,10 @@ export async function ensureShellFolder(
   create: boolean,
 ): Promise<boolean> {
   const path = quote(folder);
-  const script = `[ -d ${path} ] || ${create ? `mkdir -p -- ${path} 2>&1` : 'printf missing'} || true`;
+  const script = `if [ -d ${path} ]${create ? ` || mkdir -p -- ${path} 2>&1` : ''}; then printf yes; fi`;
   const { ok, output, errorText } = await runShellScript(startShell, script);
   if (!ok) throw new Error(`The ${backend} backend cannot reach ${folder}: ${errorText}`);
-  if (create && output.length > 0) throw new FolderNotMade(`on the ${backend} backend, ${output.toString().trim()}`);
-  return output.length === 0;
+  const answer = output.toString().trim();
+  if (create && answer && answer !== 'yes') throw new FolderNotMade(`on the ${backend} backend, ${answer}`);
+  return answer === 'yes';
 }
