@@ -6,7 +6,7 @@ export const MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
 export const instant = z.iso.datetime({
   offset: true,
-  error: 'must be a time with its zone, such as 2030-01-31T12:00:00Z',
+  error: 'must be a time with seconds and a zone, such as 2030-01-31T12:00:00Z',
 });
 export const id = z.guid().toLowerCase();
 export const words = z.string().regex(/\S/, 'must not be empty');

@@ -86,7 +86,7 @@ def test_a_number_or_a_uuid_may_stand_in_a_path(client):
 
 
 def test_a_time_without_a_zone_is_told_what_it_lacks(client):
-    with pytest.raises(OffshootError, match="from: must be a time with its zone"):
+    with pytest.raises(OffshootError, match="from: must be a time with seconds and a zone"):
         client.api.list_runs(from_=datetime(2030, 1, 31))
 
 
