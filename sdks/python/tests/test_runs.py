@@ -158,20 +158,15 @@ def test_files_go_up_to_a_run_and_come_back(client, tmp_path):
         client.files.upload(tmp_path / "missing")
 
 
-def test_a_file_is_saved_through_a_link(client, tmp_path):
-    target, link = tmp_path / "target", tmp_path / "link"
-    target.write_text("earlier")
-    link.symlink_to(target)
-    client.files.save(client.files.upload(b"later", name="a.txt").file_id, link)
-    assert (link.is_symlink(), target.read_text()) == (True, "later")
-
-
-def test_a_file_is_saved_into_a_pipe(client, tmp_path):
-    pipe = tmp_path / "pipe"
+def test_saving_replaces_no_link_or_pipe(client, tmp_path):
+    link, pipe = tmp_path / "link", tmp_path / "pipe"
+    link.symlink_to(tmp_path / "target")
     os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
-        client.files.save(client.files.upload(b"piped", name="a.txt").file_id, pipe)
-        assert (pipe.is_fifo(), reader.read()) == (True, b"piped")
+    file_id = client.files.upload(b"text", name="a.txt").file_id
+    for path in (link, pipe):
+        with pytest.raises(ValueError, match="is a link or not a regular file"):
+            client.files.save(file_id, path)
+    assert (link.is_symlink(), pipe.is_fifo()) == (True, True)
 
 
 def test_gathered_runs_wait_for_room_under_the_child_limit(url):

@@ -1,11 +1,8 @@
 # Generated from _async/files.py by `npm run python:generate`. Do not edit.
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from offshoot import models
 
@@ -40,27 +37,19 @@ class Files:
         return b"".join([chunk for chunk in self._api.download_file(file_id)])
 
     def save(self, file_id: str, path: str | os.PathLike[str]) -> None:
-        """Streams it to the disk. A regular file gets all of it, or stays as it was."""
-        with _written_whole(Path(path)) as file:
-            for chunk in self._api.download_file(file_id):
-                in_thread(partial(file.write, chunk))
+        """Streams it to the disk. The path gets all of it, or stays as it was."""
+        target = Path(path)
+        # The rename would replace a link, a pipe or a device, such as /dev/stdout.
+        if target.is_symlink() or (target.exists() and not target.is_file()):
+            raise ValueError(f"{target} is a link or not a regular file: name another path, or use download()")
+        unfinished = target.with_name(f".offshoot-{secrets.token_hex(8)}")
+        try:
+            with unfinished.open("xb") as file:
+                for chunk in self._api.download_file(file_id):
+                    in_thread(partial(file.write, chunk))
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
     def delete(self, file_id: str) -> None:
         self._api.delete_file(file_id)
-
-
-@contextmanager
-def _written_whole(path: Path) -> Iterator[BinaryIO]:
-    # Renaming would replace a link, a pipe or a device, such as /dev/null.
-    if path.exists() and not path.is_file():
-        with path.open("wb") as file:
-            yield file
-        return
-    target = path.resolve()
-    unfinished = target.with_name(f".offshoot-{secrets.token_hex(8)}")
-    try:
-        with unfinished.open("xb") as file:
-            yield file
-        unfinished.replace(target)
-    finally:
-        unfinished.unlink(missing_ok=True)
