@@ -69,7 +69,8 @@ function searchWith(provider: Provider, file: FileConfig, source: Source): Searc
   const baseUrl = ofPlugin?.baseUrl ?? own?.baseUrl ?? firstSet(defaults.urlVariables) ?? defaults.baseUrl;
   const needsKey = defaults.keyVariables.length > 0;
   const givenKey = ofPlugin?.apiKey ?? own?.apiKey ?? firstSet(defaults.keyVariables) ?? null;
-  const apiKey = needsKey || typeof givenKey === 'string' ? givenKey : null;
+  const isForeignSecret = givenKey !== null && typeof givenKey === 'object' && givenKey.source !== 'env';
+  const apiKey = isForeignSecret && !needsKey ? null : givenKey;
   const unfilled = (reference: { source: string; id: string }): string =>
     reference.source === 'env'
       ? `${provider} needs the environment variable ${reference.id}`

@@ -13,6 +13,7 @@ test.each<[object | string, NodeJS.ProcessEnv, object]>([
   [own({ provider: 'SearXNG', baseUrl: SEARX, requestsPerMinute: 6 }), {}, { ...searxng, requestsPerMinute: 6 }],
   [own({ provider: 'tavily', apiKey: KEY }), { BRAVE_API_KEY: 'another' }, tavily],
   [own({ apiKey: KEY, maxResults: 8 }), {}, { ...brave, maxResults: 8 }],
+  [own({ provider: 'searxng', baseUrl: SEARX, apiKey: { source: 'file', id: '/key' } }), {}, searxng],
   [own({ enabled: true }), { SEARXNG_BASE_URL: SEARX }, searxng],
   [own({ provider: 'brave' }), { BRAVE_API_KEY: KEY }, brave],
   [plugin('tavily', { apiKey: KEY }), {}, tavily],
