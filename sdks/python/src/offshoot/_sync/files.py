@@ -39,9 +39,7 @@ class Files:
     def save(self, file_id: str, path: str | os.PathLike[str]) -> None:
         """Streams it to the disk. The path gets all of it, or stays as it was."""
         target = Path(path)
-        # The rename would replace a link, a pipe or a device, such as /dev/stdout.
-        if target.is_symlink() or (target.exists() and not target.is_file()):
-            raise ValueError(f"{target} is a link or not a regular file: name another path, or use download()")
+        in_thread(partial(_assert_replaceable, target))
         unfinished = target.with_name(f".offshoot-{secrets.token_hex(8)}")
         try:
             with unfinished.open("xb") as file:
@@ -53,3 +51,9 @@ class Files:
 
     def delete(self, file_id: str) -> None:
         self._api.delete_file(file_id)
+
+
+def _assert_replaceable(path: Path) -> None:
+    # A rename would replace a link, a pipe or a device, such as /dev/stdout.
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise ValueError(f"{path} is a link or not a regular file: name another path, or use download()")
