@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '#test/pods';
+import { scratch } from '#test/scratch';
 import { until } from '#test/until';
 import { startWebhookSink } from '#test/webhookSink';
 import { Api, HEADERS, type Requester } from '../client.js';
@@ -9,17 +12,18 @@ import { withStack } from '../stack.js';
 
 const env = {
   NODE_OPTIONS: `--max-old-space-size=512 --import ${new URL('../longestBlock.mjs', import.meta.url).href}`,
+  LONGEST_BLOCK_FOLDER: scratch(),
 };
 const CLIENTS = 4;
 const BATCH = 10_000;
 
 /** Since the last call. */
 async function longestBlock(pod: Pod): Promise<Figures> {
-  const last = (): string | undefined => pod.output.match(/(?<=longest block ).*\n/g)?.at(-1);
-  const before = last();
+  const file = join(env.LONGEST_BLOCK_FOLDER, String(pod.pid));
+  rmSync(file, { force: true });
   process.kill(pod.pid, 'SIGUSR2');
-  const line = await until('its longest block', () => (last() !== before && last()) ?? false);
-  const { cpuMs, wallMs } = JSON.parse(line) as { cpuMs: number; wallMs: number };
+  await until('its longest block', () => existsSync(file));
+  const { cpuMs, wallMs } = JSON.parse(readFileSync(file, 'utf8')) as { cpuMs: number; wallMs: number };
   return { longestBlockCpuMs: cpuMs, longestBlockMs: wallMs };
 }
 
