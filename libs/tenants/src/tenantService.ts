@@ -7,6 +7,7 @@ import { parseInput } from '#contracts/parseInput';
 import { tenantName, type Tenant, type TenantSettings } from '#contracts/tenants';
 import { modelName } from '#domain/model';
 import { notFound, Refusal } from '#domain/refusal';
+import { assertNoSeconds } from '#domain/spawning/assertNoSeconds';
 import { quote } from '#domain/text/quote';
 import type { Actor } from '#domain/values';
 import { AdminLog } from './admin/adminLog.js';
@@ -39,9 +40,7 @@ export class TenantService {
   /** Replaces all its settings, but never lifts a legal hold by omission. */
   async set(by: Actor, name: string, wanted: TenantSettings): Promise<Tenant> {
     parseInput(named, { name });
-    if (wanted.budget?.seconds !== undefined) {
-      throw new Refusal('invalid_request', 'budget.seconds bounds one run, not a tenant: set it on a spawn or a batch');
-    }
+    assertNoSeconds(wanted.budget, 'tenant');
     const settings = {
       ...wanted,
       models: wanted.models?.map((model) => this.resolveModel(model)),

@@ -2,6 +2,7 @@ import { Refusal } from '../refusal.js';
 import { haltRun, inStopOrder } from '../runs/endRun.js';
 import type { AgentSettings } from '../settings.js';
 import { configuredAgent, topLevelRuntime, usableModel } from '../spawning/agents.js';
+import { assertNoSeconds } from '../spawning/assertNoSeconds.js';
 import { allowedForTenant, usableChannels } from '../spawning/tenantLimits.js';
 import { enforceableRuntime } from '../spawning/planRuntime.js';
 import { unbindSession } from '../threads/threads.js';
@@ -41,9 +42,7 @@ export function assertUsableSettings(
   if (model !== null) usableModel(d.settings, agent, model);
   if (model !== null || kind === 'hosted') allowedForTenant(d.settings, topLevelRuntime(d.settings, agent, model));
   if (fanOut && kind !== 'external') throw new Refusal('invalid_request', 'fanOut needs kind: "external"');
-  if (budget?.seconds !== undefined) {
-    throw new Refusal('invalid_request', 'budget.seconds bounds one run, not a session: set it on a spawn or a batch');
-  }
+  assertNoSeconds(budget, 'session');
   if (budget && kind === 'hosted') enforceableRuntime(topLevelRuntime(d.settings, agent, model), [budget]);
 }
 
