@@ -53,10 +53,8 @@ export class RetryPlan {
   }
 
   private backOff({ kind, retryAfterMs }: AttemptError): number | null {
-    const { withFallback, last } = FAILURE_POLICIES[kind].retries;
-    if (this.mode === 'noWaits' || this.waits >= (this.mode === 'withFallback' ? withFallback : last)) return null;
-    // Each repeat holds the slot for a whole timeout. With none, one lost request would pass for an outage.
-    if (kind === 'timed_out' && this.mode === 'lastBeforeWait' && this.waits > 0) return null;
+    const { retries } = FAILURE_POLICIES[kind];
+    if (this.mode === 'noWaits' || this.waits >= (retries[this.mode] ?? retries.last)) return null;
     const wait = Math.max(retryAfterMs ?? 0, FIRST_DELAY_MS * 2 ** this.waits++);
     // Jitter keeps the children of one fan-out from coming back together.
     return wait > LONGEST_WAIT_MS[this.mode] ? null : wait * (1 + Math.random() / 5);
